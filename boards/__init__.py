@@ -1,0 +1,1 @@
+"""Boards: pins, top levels, the toolchain, fitting and flashing."""

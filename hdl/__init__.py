@@ -1,0 +1,1 @@
+"""Amaranth components. They know no board."""

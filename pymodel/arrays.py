@@ -1,0 +1,38 @@
+"""The array types of a network, and the check that freezes them."""
+
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from .errors import InputError, require
+
+Array = NDArray[Any]
+Ints = NDArray[np.integer[Any]]
+Floats = NDArray[np.floating[Any]]
+
+EXACT = 1 << 53  # float64 holds every integer below this, so BLAS can do the sums
+
+
+def freeze(owner: object, field: str, *shape: int | str, dtype: type = np.int64) -> None:
+    """Turn a frozen dataclass's field into a read-only array. A text in `shape` is any length."""
+    what = f"{type(owner).__name__} {field}"
+    wanted = f"({', '.join(map(str, shape))})"
+    try:
+        given = np.asarray(getattr(owner, field))
+    except ValueError:
+        raise InputError(
+            f"{what} must have shape {wanted}, but its rows differ in length"
+        ) from None
+    fits = given.ndim == len(shape) and all(
+        isinstance(want, str) or want == got for want, got in zip(shape, given.shape, strict=True)
+    )
+    require(fits, f"{what} must have shape {wanted}, not {given.shape}")
+    kind = {np.int64: "whole numbers below 2**53", np.bool_: "0 or 1", np.float64: "finite"}[dtype]
+    require(given.dtype.kind in "biuf", f"{what} must be {kind}, not {given.dtype.name}")
+    in_range = dtype is np.float64 or ((given < EXACT) & (given > -EXACT)).all()
+    require(in_range and np.isfinite(given).all(), f"{what} must be {kind}")
+    array: Array = given.astype(dtype)
+    require((array == given).all(), f"{what} must be {kind}")
+    array.flags.writeable = False
+    object.__setattr__(owner, field, array)

@@ -1,0 +1,130 @@
+"""Heads: how signals become a network's outputs, and what those mean to the user."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from .arrays import Array, Floats, Ints, freeze
+from .errors import require
+from .signals import Signals
+
+Label = str | int | float | bool
+MAX_CLASSES = 1000
+
+
+@dataclass(frozen=True)
+class Field:
+    """One output's share of the circuit's `o` port. The first output has the lowest bits."""
+
+    name: str
+    bits: int
+    signed: bool = False
+
+
+@dataclass(frozen=True, eq=False)
+class Bits:
+    """Several yes/no outputs: output `k` is the one-bit signal `wires[k]`."""
+
+    wires: Ints
+    names: tuple[str, ...]
+
+    def __post_init__(self) -> None:
+        _freeze_names(self)
+        freeze(self, "wires", len(self.names))
+
+    def fields(self, tops: Ints) -> list[Field]:
+        return [Field(name, 1) for name in self.names]
+
+    def scores(self, signals: Signals) -> Ints:
+        return signals.values(self.wires).T.astype(np.int64)
+
+    def decide(self, scores: Ints) -> Ints:
+        return scores
+
+    def decode(self, outputs: Ints) -> Array:
+        return outputs
+
+
+@dataclass(frozen=True, eq=False)
+class _Sums:
+    """Score `k` is `weights[k] @ signal[wires] + bias[k]`."""
+
+    wires: Ints
+    weights: Ints
+    bias: Ints
+
+    def _freeze_sums(self, count: int) -> None:
+        freeze(self, "wires", "wires")
+        freeze(self, "weights", count, len(self.wires))
+        freeze(self, "bias", count)
+
+    def scores(self, signals: Signals) -> Ints:
+        return signals.sums(self.wires, self.weights).T + self.bias
+
+
+@dataclass(frozen=True, eq=False)
+class Vote(_Sums):
+    """One output: the index of the class with the highest score. Ties go to the lowest index."""
+
+    classes: tuple[Label, ...]
+    names: tuple[str, ...] = ("label",)
+
+    def __post_init__(self) -> None:
+        classes = tuple(c.item() if isinstance(c, np.generic) else c for c in self.classes)
+        object.__setattr__(self, "classes", classes)
+        require(all(isinstance(c, Label) for c in classes), "classes must be text or numbers")
+        require(
+            1 <= len(set(classes)) == len(classes) <= MAX_CLASSES,
+            f"a vote has 1 to {MAX_CLASSES} classes, all different; this has {len(classes)}",
+        )
+        _freeze_names(self)
+        require(len(self.names) == 1, "a vote has one output, so it takes one name")
+        self._freeze_sums(len(classes))
+
+    def fields(self, tops: Ints) -> list[Field]:
+        return [Field(self.names[0], max(1, (len(self.classes) - 1).bit_length()))]
+
+    def decide(self, scores: Ints) -> Ints:
+        return np.asarray(scores.argmax(axis=1)[:, None])
+
+    def decode(self, outputs: Ints) -> Array:
+        return np.array(self.classes)[outputs[:, 0]]
+
+
+@dataclass(frozen=True, eq=False)
+class Levels(_Sums):
+    """Integer outputs, the scores themselves. In the user's units: `score * steps + offsets`."""
+
+    names: tuple[str, ...]
+    steps: Floats
+    offsets: Floats
+
+    def __post_init__(self) -> None:
+        _freeze_names(self)
+        self._freeze_sums(len(self.names))
+        freeze(self, "steps", len(self.names), dtype=np.float64)
+        freeze(self, "offsets", len(self.names), dtype=np.float64)
+
+    def fields(self, tops: Ints) -> list[Field]:
+        lows = (self.weights.clip(max=0) @ tops[self.wires] + self.bias).tolist()
+        highs = (self.weights.clip(min=0) @ tops[self.wires] + self.bias).tolist()
+        return [
+            Field(name, max(1, max(high, ~low, 0).bit_length() + (low < 0)), low < 0)
+            for name, low, high in zip(self.names, lows, highs, strict=True)
+        ]
+
+    def decide(self, scores: Ints) -> Ints:
+        return scores
+
+    def decode(self, outputs: Ints) -> Array:
+        values: Array = outputs * self.steps + self.offsets
+        return values[:, 0] if len(self.names) == 1 else values
+
+
+Head = Bits | Vote | Levels
+
+
+def _freeze_names(head: Head) -> None:
+    names = (head.names,) if isinstance(head.names, str) else tuple(head.names)
+    require(names and all(isinstance(n, str) for n in names), "each output needs a name in text")
+    object.__setattr__(head, "names", names)

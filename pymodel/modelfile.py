@@ -1,0 +1,102 @@
+"""The model file: JSON that carries its format version and a checksum."""
+
+import hashlib
+import json
+from collections.abc import Callable
+from dataclasses import fields, is_dataclass
+from pathlib import Path
+from typing import Any, TypeVar
+
+import numpy as np
+
+from .arrays import Array
+from .errors import InputError, require
+from .features import Feature
+from .files import PathLike, write_files
+from .heads import Bits, Levels, Vote
+from .layers import Encoder, Lookup, Threshold
+from .signals import pack, unpack
+
+FORMAT = "lutwise model"
+VERSION = 1
+MAX_BYTES = 16 << 20
+
+_LAYERS = {"encoder": Encoder, "lookup": Lookup, "threshold": Threshold}
+_HEADS = {"bits": Bits, "vote": Vote, "levels": Levels}
+_KINDS = {part: kind for kind, part in (_LAYERS | _HEADS).items()}
+
+N = TypeVar("N")
+
+
+def text(network: object) -> str:
+    """The content of a network's model file."""
+    body = plain(network)
+    document = {"format": FORMAT, "version": VERSION, "sha256": _digest(body), "network": body}
+    content = json.dumps(document, separators=(",", ":")) + "\n"
+    require(
+        len(content) <= MAX_BYTES,
+        f"a model file holds {MAX_BYTES >> 20} MB, far more than any iCE40; train a smaller one",
+    )
+    return content
+
+
+def write(network: object, path: PathLike) -> None:
+    write_files({Path(path): text(network)})
+
+
+def read(network: Callable[..., N], path: PathLike) -> N:
+    with Path(path).open("rb") as file:
+        content = file.read(MAX_BYTES + 1)
+    try:
+        require(len(content) <= MAX_BYTES, f"it is larger than {MAX_BYTES >> 20} MB")
+        document = json.loads(content)
+        require(document["format"] == FORMAT, "it is another kind of file")
+        if document["version"] <= VERSION:
+            require(document["version"] == VERSION, "its version is unknown")
+            require(document["sha256"] == _digest(document["network"]), "its checksum is wrong")
+            return network(**_parts(document["network"]))
+    except (ArithmeticError, LookupError, RecursionError, TypeError, ValueError) as error:
+        cause = error if isinstance(error, InputError) else "it is damaged or another kind of file"
+        raise InputError(
+            f"{path} is not a usable lutwise model: {cause}. Restore it from a copy or train again."
+        ) from None
+    raise InputError(f"{path} was saved by a newer lutwise; upgrade lutwise to open it.")
+
+
+def plain(value: Any) -> Any:
+    """A network, or any part of one, as JSON's types."""
+    if is_dataclass(value):
+        kind = {"kind": _KINDS[type(value)]} if type(value) in _KINDS else {}
+        return kind | {field.name: plain(getattr(value, field.name)) for field in fields(value)}
+    if isinstance(value, tuple):
+        return [plain(item) for item in value]
+    if isinstance(value, np.ndarray) and value.dtype == np.bool_:
+        return {"shape": list(value.shape), "hex": pack(value.ravel()).tobytes().hex()}
+    return value.tolist() if isinstance(value, np.ndarray | np.generic) else value
+
+
+def _parts(body: dict[str, Any]) -> dict[str, Any]:
+    return {
+        "features": [Feature(**feature) for feature in body["features"]],
+        "layers": [_part(_LAYERS, **layer) for layer in body["layers"]],
+        "head": _part(_HEADS, **body["head"]),
+        "feedback": body["feedback"],
+    }
+
+
+def _part(kinds: dict[str, Any], /, kind: str, **settings: Any) -> Any:
+    if "tables" in settings:
+        settings["tables"] = _tables(**settings["tables"])
+    return kinds[kind](**settings)
+
+
+def _tables(shape: list[int], hex: str) -> Array:
+    packed = np.frombuffer(bytes.fromhex(hex), np.uint8)
+    neurons, entries, width = map(int, shape)
+    size = neurons * entries * width
+    require(len(packed) == -(-size // 8), "a table's size does not match its shape")
+    return unpack(packed, size).view(np.bool_).reshape(shape)
+
+
+def _digest(body: object) -> str:
+    return hashlib.sha256(json.dumps(body, sort_keys=True).encode()).hexdigest()

@@ -1,0 +1,170 @@
+"""The network: a frozen, all-integer description, and the answer that its circuit must give."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from . import modelfile
+from .arrays import EXACT, Array, Ints, freeze
+from .errors import require
+from .features import Feature, quantise
+from .files import PathLike
+from .heads import Bits, Field, Head
+from .layers import Encoder, Layer, Lookup, Threshold
+from .signals import Signals, pack, reach
+
+MAX_FEATURES = 20_000
+MAX_SIGNALS = 1_000_000
+MAX_LAYERS = 1000
+_BATCH_SIGNAL_ROWS = 1 << 23  # keeps a batch's signals in the processor's cache
+
+
+@dataclass(frozen=True, eq=False)
+class Network:
+    """Features, layers and a head, joined by numbered signals.
+
+    The features are the first signals. One state bit for each `feedback` wire follows, then each
+    layer's outputs in order. A layer may read any earlier signal, and the head any at all. State
+    bit `k` starts at 0, and then holds what signal `feedback[k]` was for the row before.
+    """
+
+    features: Sequence[Feature]
+    layers: Sequence[Layer]
+    head: Head
+    feedback: Ints = ()  # type: ignore[assignment]  # frozen into an array below
+
+    def __post_init__(self) -> None:
+        object.__setattr__(self, "features", tuple(self.features))
+        object.__setattr__(self, "layers", tuple(self.layers))
+        freeze(self, "feedback", "wires")
+        self._check_size()
+        for number, (layer, start) in enumerate(zip(self.layers, self.starts, strict=False)):
+            self._check_part(f"layer {number}", layer, start)
+        self._check_part("the head", self.head, self.starts[-1])
+        self._check_wires("feedback", self.feedback, self.starts[-1], one_bit=True)
+
+    @cached_property
+    def starts(self) -> list[int]:
+        """The number of each layer's first output and, last, the count of all signals."""
+        inputs = len(self.features) + len(self.feedback)
+        return [int(n) for n in np.cumsum([inputs, *(layer.outputs for layer in self.layers)])]
+
+    @cached_property
+    def tops(self) -> Ints:
+        """The largest value of each signal."""
+        tops = np.ones(self.starts[-1], np.int64)
+        tops[: len(self.features)] = [feature.top for feature in self.features]
+        return tops
+
+    @cached_property
+    def fields(self) -> list[Field]:
+        return self.head.fields(self.tops)
+
+    @property
+    def input_bits(self) -> int:
+        return sum(feature.bits for feature in self.features)
+
+    @property
+    def output_bits(self) -> int:
+        return sum(field.bits for field in self.fields)
+
+    def predict(self, rows: ArrayLike) -> Array:
+        """Labels, bits or levels for rows of numbers in the user's units, in feature order."""
+        return self.head.decode(self.evaluate(self.quantise(rows)))
+
+    def quantise(self, rows: ArrayLike) -> Ints:
+        """The codes that the circuit takes for rows in the user's units. Images are flattened."""
+        values = np.asarray(rows)
+        count = len(self.features)
+        require(
+            values.ndim >= 2 and np.prod(values.shape[1:]) == count,
+            f"the network takes rows of {count} features, not an array of shape {values.shape}",
+        )
+        require(values.dtype.kind in "biuf", f"rows must hold numbers, not {values.dtype.name}")
+        return quantise(self.features, values.reshape(len(values), count))
+
+    def evaluate(self, codes: Ints) -> Ints:
+        """The circuit's outputs, shaped `(rows, outputs)`, for one row of codes on each clock."""
+        return self.head.decide(self.scores(codes))
+
+    def scores(self, codes: Ints) -> Ints:
+        """The head's sums (or bits) before it decides."""
+        size = 1 if len(self.feedback) else 64 * max(1, _BATCH_SIGNAL_ROWS // len(self.tops) // 64)
+        scores, state = [], None
+        for start in range(0, max(1, len(codes)), size):
+            signals = self.signals(codes[start : start + size], state)
+            scores.append(self.head.scores(signals))
+            state = signals.values(self.feedback).T if len(self.feedback) else None
+        return np.concatenate(scores)
+
+    def step(self, codes: Ints, state: Ints | None = None) -> tuple[Ints, Ints]:
+        """One clock of many separate copies, a row each: their outputs and their next state."""
+        signals = self.signals(codes, state)
+        return self.head.decide(self.head.scores(signals)), signals.values(self.feedback).T
+
+    def signals(self, codes: Ints, state: Ints | None = None) -> Signals:
+        """Every signal's value for separate rows of codes and of state, which is 0 by default."""
+        signals = Signals(codes, self.tops)
+        if state is None:
+            state = np.zeros((len(codes), len(self.feedback)), np.uint8)
+        signals.append(pack(state.T))
+        for layer in self.layers:
+            signals.append(layer.evaluate(signals))
+        return signals
+
+    def input_words(self, codes: Ints) -> list[int]:
+        """Each row of codes as the circuit's `i` port holds it."""
+        return _words(codes, [feature.bits for feature in self.features])
+
+    def output_words(self, outputs: Ints) -> list[int]:
+        """Each row of outputs as the circuit's `o` port holds it."""
+        return _words(outputs, [field.bits for field in self.fields])
+
+    def save(self, path: PathLike) -> None:
+        modelfile.write(self, path)
+
+    @classmethod
+    def load(cls, path: PathLike) -> "Network":
+        return modelfile.read(cls, path)
+
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, Network) and modelfile.plain(self) == modelfile.plain(other)
+
+    def _check_size(self) -> None:
+        for what, count, least, most in (
+            ("features", len(self.features), 1, MAX_FEATURES),
+            ("layers", len(self.layers), 0, MAX_LAYERS),
+            ("signals", self.starts[-1], 1, MAX_SIGNALS),
+        ):
+            require(least <= count <= most, f"a network has {least} to {most} {what}, not {count}")
+        require(
+            sum(isinstance(layer, Lookup) and layer.block_ram for layer in self.layers) <= 1,
+            "only one layer can be in block RAM, because its read takes the one clock",
+        )
+
+    def _check_part(self, what: str, part: Layer | Head, signals: int) -> None:
+        require(isinstance(part, Head) or part.outputs, f"{what} is empty; leave it out")
+        self._check_wires(what, part.wires, signals, one_bit=isinstance(part, Lookup | Bits))
+        if not isinstance(part, Encoder | Lookup | Bits):
+            bias = part.thresholds if isinstance(part, Threshold) else part.bias
+            largest = reach(part.weights, self.tops[part.wires]) + np.abs(bias).max(initial=0)
+            require(largest < EXACT, f"{what} has sums beyond 2**53; use smaller weights")
+
+    def _check_wires(self, what: str, wires: Ints, signals: int, one_bit: bool) -> None:
+        stray = wires[(wires < 0) | (wires >= signals)]
+        require(not stray.size, f"{what} can read signals 0 to {signals - 1}, not {stray[:1]}")
+        wide = wires[self.tops[wires] > 1]
+        require(
+            not (one_bit and wide.size),
+            f"{what} reads single bits, but signal {wide[:1]} is wider; put an Encoder before it",
+        )
+
+
+def _words(values: Ints, widths: list[int]) -> list[int]:
+    column = np.repeat(np.arange(len(widths)), widths)
+    shift = np.concatenate([np.arange(width, dtype=np.uint8) for width in widths])
+    rows = pack(np.asarray(values)[:, column] >> shift & 1)
+    return [int.from_bytes(row.tobytes(), "little") for row in rows]

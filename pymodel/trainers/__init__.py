@@ -1,0 +1,1 @@
+"""Trainers: scikit-learn estimators that each produce a `Network`."""
