@@ -1,0 +1,36 @@
+"""Arguments and options that several commands share."""
+
+from pathlib import Path
+from typing import Annotated
+
+from typer import Argument, Option
+
+_DATA = "A table (text or .xlsx) or an .npz file."
+_BOARD = "The iCE40 board, such as icebreaker or icestick."
+
+Model = Annotated[Path, Argument(metavar="MODEL", help="A model file.")]
+Data = Annotated[Path, Argument(metavar="DATA", help=_DATA)]
+OutDir = Annotated[Path, Option("-o", "--out", metavar="DIR", help="The folder to write to.")]
+Board = Annotated[str, Option(metavar="NAME", help=_BOARD)]
+RobotFile = Annotated[Path, Option("--robot", metavar="FILE", help="The robot's description.")]
+Port = Annotated[str, Option("--port", metavar="PORT", help="The board's serial port.")]
+Seed = Annotated[
+    int, Option(metavar="S", min=0, max=2**32 - 1, help="The same seed gives the same result.")
+]
+Test = Annotated[
+    Path | None, Option(metavar="DATA", help="Other rows, on which to measure the accuracy.")
+]
+Label = Annotated[
+    str | None, Option(metavar="COL,...", help="The columns to learn; by default the last one.")
+]
+Features = Annotated[
+    str | None, Option(metavar="COL,...", help="Learn from these columns only; * is a wildcard.")
+]
+Ignore = Annotated[str | None, Option(metavar="COL,...", help="Do not learn from these columns.")]
+Regress = Annotated[bool, Option("--regress", help="Learn numbers, not classes.")]
+Ordered = Annotated[
+    bool, Option("--ordered", help="The rows follow in time, so hold out whole stretches.")
+]
+SkipBadRows = Annotated[
+    bool, Option("--skip-bad-rows", help="Leave out and count rows that cannot be read.")
+]
