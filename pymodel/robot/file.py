@@ -1,0 +1,136 @@
+"""The robot's file, `robot.toml`."""
+
+import tomllib
+from collections.abc import Callable, Collection, Mapping
+from dataclasses import MISSING, fields, replace
+from pathlib import Path
+from typing import Any, TypeVar
+
+from ..errors import InputError, require
+from ..files import PathLike, write_files
+from .description import MAX_SENSORS, Body, Controls, Memory, Robot, Timing
+from .motors import Motors
+from .sensors import Sensor
+from .settings import choose, plain, within
+
+VERSION = 1
+MAX_BYTES = 100_000
+_PITCH_MM = 15  # between floor sensors that the file does not place
+_SECTIONS = {"memory": Memory, "timing": Timing, "controls": Controls, "body": Body}
+_KEYS = (
+    *("version", "board", "task", "line", "sensors", "calibration", "adc", "motors", "actions"),
+    *("lights", *_SECTIONS),
+)
+_PIN_KEYS = ("pin", "trigger", "echo", "button", "status", "rx", "tx")
+
+Part = TypeVar("Part")
+
+
+def read(path: PathLike) -> Robot:
+    try:
+        return parse(_text(Path(path)))
+    except InputError as error:
+        raise InputError(f"{path}: {error}") from None
+
+
+def parse(text: str) -> Robot:
+    try:
+        document = tomllib.loads(text)
+    except (ValueError, RecursionError) as error:
+        hint = 'text needs straight quotes, as in pin = "io1", and each key is given once'
+        raise InputError(f"this is not valid TOML: {error}; {hint}") from None
+    # A newer file may hold keys unknown here, so its version is the first thing to look at.
+    version = next((value for key, value in document.items() if plain(key) == "version"), VERSION)
+    within("version", version, 1, 1000)
+    require(version <= VERSION, f"this robot file has version {version}; upgrade lutwise")
+    given = _table("the top of the file", document, _KEYS)
+    for key in ("board", "sensors", "motors"):
+        require(key in given, f"{key} is missing; docs/robots.md has a whole file to start from")
+    parts = {key: _part(key, cls, given.get(key, {})) for key, cls in _SECTIONS.items()}
+    parts |= {key: _pins(key, given.get(key, {})) for key in ("lights", "adc")}
+    if "actions" in given:
+        parts["actions"] = _table("actions", given["actions"])
+    return Robot(
+        board=str(given["board"]),
+        task=given.get("task", ""),
+        sensors=_sensors(given),
+        motors=_part("motors", Motors, given["motors"]),
+        **parts,
+    )
+
+
+def save_calibration(path: PathLike, spans: Mapping[str, tuple[int, int]]) -> None:
+    """Set these sensors' lowest and highest readings, and keep the rest of the file as it is."""
+    import tomlkit
+
+    path = Path(path).resolve()
+    document = tomlkit.parse(_text(path))
+    key = next((key for key in document if plain(key) == "calibration"), "calibration")
+    table = document.setdefault(key, tomlkit.table())
+    spelled = {plain(name): name for name in table}
+    for name, span in spans.items():
+        table[spelled.get(plain(name), name)] = list(span)
+    text = tomlkit.dumps(document)
+    parse(text)
+    write_files({path: text})
+
+
+def _text(path: Path) -> str:
+    with path.open("rb") as file:
+        data = file.read(MAX_BYTES + 1)
+    require(len(data) <= MAX_BYTES, f"a robot file has at most {MAX_BYTES} bytes; is this one?")
+    try:
+        return data.decode("utf-8-sig")
+    except UnicodeDecodeError:
+        raise InputError("a robot file is TOML text; save it as UTF-8") from None
+
+
+def _sensors(given: Mapping[str, Any]) -> list[Sensor]:
+    tables = _table("sensors", given["sensors"])
+    within("the number of sensors", len(tables), 1, MAX_SENSORS)
+    spans = _table("calibration", given.get("calibration", {}), tables)
+    light = choose("line", given.get("line", "dark"), ("dark", "light")) == "light"
+    sensors = [
+        _part(f"sensor {name!r}", Sensor, table, name=name, calibration=spans.get(name))
+        for name, table in tables.items()
+    ]
+    floor = [sensor.name for sensor in sensors if sensor.floor]
+    unplaced = [name for name in floor if "ymm" not in map(plain, tables[name])]
+    require(
+        unplaced in ([], floor),
+        f"give y_mm for every floor sensor or for none; it is missing for {', '.join(unplaced)}",
+    )
+    places = {name: _PITCH_MM * ((len(floor) - 1) / 2 - k) for k, name in enumerate(unplaced)}
+    return [
+        replace(s, invert=s.invert != (light and s.floor), y_mm=places.get(s.name, s.y_mm))
+        for s in sensors
+    ]
+
+
+def _part(what: str, cls: Callable[..., Part], table: object, **fixed: Any) -> Any:
+    """A dataclass from a table whose keys are its fields."""
+    known = {f.name: f for f in fields(cls) if f.name not in fixed}  # type: ignore[arg-type]
+    given = _table(what, table, known)
+    for key, field in known.items():
+        require(key in given or field.default is not MISSING, f"{what}: {key} is missing")
+    given |= _pins(what, {key: given[key] for key in _PIN_KEYS if key in given})
+    if "pins" in given:
+        given["pins"] = _pins(f"{what}.pins", given["pins"])
+    return cls(**given, **fixed)
+
+
+def _pins(what: str, table: object) -> dict[str, str]:
+    pins = _table(what, table)
+    for key, pin in pins.items():
+        require(type(pin) in (str, int), f'{what}: {key} must be a pin such as "io1", not {pin!r}')
+    return {key: str(pin).strip() for key, pin in pins.items()}
+
+
+def _table(what: str, table: object, keys: Collection[str] | None = None) -> dict[str, Any]:
+    if not isinstance(table, dict):
+        raise InputError(f"{what} must be a table of `key = value` lines, not {table!r:.60}")
+    if keys is None:
+        return table
+    known = {choose(f"{what}: the key", key, keys): value for key, value in table.items()}
+    require(len(known) == len(table), f"{what}: a key is given twice, in two spellings")
+    return known

@@ -1,0 +1,157 @@
+"""A network in a robot: which value each input gets, and what each output does."""
+
+import math
+import re
+from dataclasses import dataclass
+
+import numpy as np
+
+from ..arrays import Ints
+from ..errors import require
+from ..features import quantise
+from ..heads import Bits, Levels, Vote
+from ..network import Network
+from .description import Robot
+from .motors import FULL_SPEED
+from .settings import plain
+
+MAX_MOTOR_BITS = 12
+_UNNAMED = re.compile(r"(x|col|column|feature)?\d+")
+_WHEELS = (("left", "leftspeed"), ("right", "rightspeed"))
+
+
+@dataclass(frozen=True)
+class Scaling:
+    """`output * step + offset`, rounded and clipped, in the integers that a circuit can use."""
+
+    multiplier: int
+    addend: int
+    shift: int
+    least: int
+    most: int
+
+    @classmethod
+    def of(cls, step: float, offset: float, least: int, most: int) -> "Scaling":
+        # Enough digits that the error stays under a quarter wherever the result is not clipped.
+        shift = max(2, 10 - math.frexp(step)[1])
+        multiplier = round(step * 2**shift)
+        middle = round(((least + most) / 2 - offset) / step) if step else 0
+        addend = round((middle * step + offset + 0.5) * 2**shift) - middle * multiplier
+        return cls(multiplier, addend, shift, least, most)
+
+    def __call__(self, outputs: Ints) -> Ints:
+        exact = (outputs.astype(object) * self.multiplier + self.addend) >> self.shift
+        return np.asarray(exact.clip(self.least, self.most), np.int64)
+
+
+class Pilot:
+    """Joins a network to a robot by name, and refuses a pair that does not fit.
+
+    Input `k` is `tables[k][value of the robot's feature columns[k]]`. The outputs `driving` set
+    the speeds: levels through `scalings`, and a class or yes/no outputs (first lowest) as the
+    address in `actions`. `lights` holds the output that each light shows, and when it is lit.
+    """
+
+    def __init__(self, robot: Robot, network: Network) -> None:
+        self.robot, self.network = robot, network
+        self.columns = _columns(robot, network)
+        self.tables = [
+            quantise([feature], np.arange(robot.features[k].top + 1)[:, None])[:, 0]
+            for feature, k in zip(network.features, self.columns, strict=True)
+        ]
+        self.actions: Ints = np.zeros((0, 2), np.int64)
+        self.scalings: list[Scaling] = []
+        self.lights: dict[str, tuple[int, Scaling]] = {}
+        head = network.head
+        if isinstance(head, Vote):
+            self.driving = [0]
+            self.actions = self._speeds_of([str(label) for label in head.classes], "class")
+            return
+        lights = {plain(name): name for name in robot.lights}
+        for k, name in enumerate(head.names):
+            if plain(name) in lights:
+                scale = (head.steps[k], head.offsets[k]) if isinstance(head, Levels) else (1, 0)
+                self.lights[lights[plain(name)]] = k, Scaling.of(*scale, 0, 1)
+        if isinstance(head, Bits):
+            self._join_bits(head, set(lights) - set(map(plain, robot.actions)))
+        else:
+            self._join_levels(head, set(lights))
+
+    def codes(self, values: Ints) -> Ints:
+        """The network's input for rows of the robot's features."""
+        pairs = zip(self.tables, self.columns, strict=True)
+        return np.stack([table[values[:, k]] for table, k in pairs], axis=1)
+
+    def speeds(self, outputs: Ints) -> Ints:
+        """The motor command, (left, right) in percent of the cap, for rows of network outputs."""
+        driving = outputs[:, self.driving]
+        if self.scalings:
+            return np.stack([f(o) for f, o in zip(self.scalings, driving.T, strict=True)], axis=1)
+        return np.asarray(self.actions[driving @ (1 << np.arange(len(self.driving)))])
+
+    def lit(self, outputs: Ints) -> dict[str, Ints]:
+        return {name: scaling(outputs[:, k]) for name, (k, scaling) in self.lights.items()}
+
+    def command(self, values: Ints) -> Ints:
+        """The motor command for rows of the robot's features."""
+        return self.speeds(self.network.evaluate(self.codes(values)))
+
+    def _join_bits(self, head: Bits, only_lights: set[str]) -> None:
+        self.driving = [k for k, name in enumerate(head.names) if plain(name) not in only_lights]
+        count = len(self.driving)
+        require(
+            1 <= count <= MAX_MOTOR_BITS,
+            f"1 to {MAX_MOTOR_BITS} yes/no outputs can drive the motors; the model has {count}",
+        )
+        each = self._speeds_of([head.names[k] for k in self.driving], "output")
+        firing = np.arange(1 << count)[:, None] >> np.arange(count) & 1
+        self.actions = (firing @ each).clip(-FULL_SPEED, FULL_SPEED)
+
+    def _join_levels(self, head: Levels, lights: set[str]) -> None:
+        others = {plain(name): k for k, name in enumerate(head.names) if plain(name) not in lights}
+        self.driving = [others[name] for wheel in _WHEELS for name in wheel if name in others]
+        require(
+            len(others) == 2 and all(set(wheel) & set(others) for wheel in _WHEELS),
+            "a model that gives speeds needs outputs left_speed and right_speed (or left and "
+            f"right), and any other listed under [lights]; this has {', '.join(head.names)}",
+        )
+        self.scalings = [
+            Scaling.of(head.steps[k], head.offsets[k], -FULL_SPEED, FULL_SPEED)
+            for k in self.driving
+        ]
+
+    def _speeds_of(self, names: list[str], what: str) -> Ints:
+        actions = {plain(name): speeds for name, speeds in self.robot.actions.items()}
+        for name in names:
+            require(
+                plain(name) in actions,
+                f"the robot file does not say what the model's {what} {name!r} does; add "
+                f'`"{name}" = [left speed, right speed]` under [actions], which has '
+                + ", ".join(self.robot.actions),
+            )
+        return np.array([actions[plain(name)] for name in names])
+
+
+def _columns(robot: Robot, network: Network) -> list[int]:
+    offered = {plain(feature.name): k for k, feature in enumerate(robot.features)}
+    wanted = [plain(feature.name) for feature in network.features]
+    unnamed = all(_UNNAMED.fullmatch(name) and name not in offered for name in wanted)
+    in_order = unnamed and len(wanted) in (len(robot.sensors), len(offered))
+    columns = []
+    for k, feature in enumerate(network.features):
+        require(
+            in_order or wanted[k] in offered,
+            f"the model reads {feature.name!r}, which the robot does not have; it has "
+            f"{', '.join(f.name for f in robot.features)}. Name the sensors as the model's columns"
+            + (", and set `side = true` under [memory]" if wanted[k].startswith("was") else ""),
+        )
+        require(not feature.categories, f"a sensor gives numbers, but {feature.name!r} is text")
+        columns.append(k if in_order else offered[wanted[k]])
+        given = robot.features[columns[-1]]
+        reach = feature.offset + feature.top / feature.scale
+        require(
+            reach <= 4 * given.top,
+            f"the model expects {feature.name!r} to go as high as {reach:.0f}, but that sensor "
+            f"gives 0 to {given.top}; set its `bits` as when the data was logged, or retrain",
+        )
+    return columns
