@@ -1,0 +1,107 @@
+"""The boards that lutwise builds for. Their pins come from amaranth-boards."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from importlib import import_module
+from typing import Any
+
+from ..pymodel.errors import require
+
+
+@dataclass(frozen=True)
+class Chip:
+    name: str  # as nextpnr knows it
+    cells: int
+    brams: int
+
+
+@dataclass(frozen=True)
+class Board:
+    """A board. A pin is named as on the chip's package, such as "35" or "J3"."""
+
+    name: str
+    platform_class: str
+    chip: Chip
+    programmer: tuple[str, ...]  # the command that flashes it, less the file's name
+    clock: str = "clk12"
+    uart: tuple[str, str] | None = None  # (rx, tx), where amaranth-boards lists none
+    held: Mapping[str, int] = field(default_factory=dict)  # pins that every design must drive
+    note: str = ""  # what the user must do to the board
+
+    @property
+    def cells(self) -> int:
+        return self.chip.cells
+
+    @property
+    def brams(self) -> int:
+        return self.chip.brams
+
+    @property
+    def platform(self) -> Any:
+        """A new Amaranth platform, for its `resources` and `connectors`."""
+        return getattr(import_module(f"amaranth_boards.{self.name}"), self.platform_class)()
+
+    @property
+    def clock_hz(self) -> int:
+        return int(self.platform.lookup(self.clock).clock.frequency)
+
+    @property
+    def clock_pin(self) -> str:
+        return str(self.platform.lookup(self.clock).ios[0].names[0])
+
+    @property
+    def uart_pins(self) -> tuple[str, str]:
+        """Where the chip receives, and where it sends."""
+        if self.uart:
+            return self.uart
+        pins = {line.name: line.ios[0].names[0] for line in self.platform.lookup("uart").ios}
+        return pins["rx"], pins["tx"]
+
+    @property
+    def device(self) -> list[str]:
+        """The chip and its package, as nextpnr's arguments."""
+        return [f"--{self.chip.name}", "--package", self.platform.package.lower()]
+
+
+_HX1K = Chip("hx1k", 1280, 16)
+_UP5K = Chip("up5k", 5280, 30)
+_HX8K = Chip("hx8k", 7680, 32)
+_LP8K = Chip("lp8k", 7680, 32)
+
+BOARDS = {
+    board.name: board
+    for board in (
+        Board("icebreaker", "ICEBreakerPlatform", _UP5K, ("iceprog",)),
+        Board("icestick", "ICEStickPlatform", _HX1K, ("iceprog",)),
+        Board(
+            "upduino_v3",
+            "UpduinoV3Platform",
+            _UP5K,
+            ("iceprog",),
+            uart=("15", "14"),
+            held={"16": 1},  # the USB serial port shares the flash chip's pins, so deselect that
+            note="Bridge the OSC jumper, which joins the 12 MHz oscillator to pin 20: "
+            "the chip's own oscillator is too rough for a serial port.",
+        ),
+        Board("icesugar", "ICESugarPlatform", _UP5K, ("icesprog",)),
+        Board(
+            "tinyfpga_bx",
+            "TinyFPGABXPlatform",
+            _LP8K,
+            ("tinyprog", "-p"),
+            clock="clk16",
+            uart=("A2", "A1"),
+            held={"A3": 0},  # the USB pull-up: nothing answers there once the design runs
+            note="The serial port needs a 3.3 V adapter: its TX to pin 1, its RX to pin 2.",
+        ),
+        Board("ice40_hx8k_b_evn", "ICE40HX8KBEVNPlatform", _HX8K, ("iceprog",)),
+    )
+}
+
+
+def find_board(board: str | Board) -> Board:
+    if isinstance(board, Board):
+        return board
+    name = board.strip().lower().replace("-", "_")
+    require(name in BOARDS, f"there is no board {board!r}; choose from {', '.join(BOARDS)}")
+    return BOARDS[name]

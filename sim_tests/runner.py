@@ -1,0 +1,194 @@
+"""The one cocotb runner. A bench is a module of cocotb tests that uses `bench.py`."""
+
+import os
+import pickle
+import re
+import shutil
+import sys
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass
+from functools import cache
+from pathlib import Path
+from typing import Any, Literal
+from xml.etree import ElementTree
+
+from amaranth.lib.wiring import Component
+from cocotb_tools import config
+from find_libpython import find_libpython
+
+from ..boards import toolchain
+from ..boards.process import Process, ToolError, workspace
+from ..pymodel.errors import CheckError, require
+from ..pymodel.files import PathLike, write_files
+
+Simulator = Literal["icarus", "verilator"]
+TIMEOUT_S = 3600
+_OLDEST_VERILATOR = (5, 36)  # for cocotb 2
+
+
+@dataclass(frozen=True)
+class Circuit:
+    """Verilog to simulate. A bench can reach only the top module's ports."""
+
+    verilog: str
+    top: str = "top"
+
+    @classmethod
+    def of(cls, component: Component) -> "Circuit":
+        return cls(toolchain.verilog(component))
+
+
+@cache
+def simulators() -> tuple[Simulator, ...]:
+    """Those that cocotb can use here."""
+    found: dict[Simulator, object] = {
+        "icarus": shutil.which("iverilog"),
+        "verilator": shutil.which("make") and verilator_version() >= _OLDEST_VERILATOR,
+    }
+    return tuple(name for name in found if found[name] and _libpython())
+
+
+def verilator_version() -> tuple[int, ...]:
+    if not shutil.which("verilator"):
+        return ()
+    with workspace() as folder:
+        try:
+            printed = Process("verilator", ["verilator", "--version"], folder, 60).wait()
+        except ToolError:
+            return ()
+    found = re.search(r"Verilator (\d+)\.(\d+)", printed)
+    return tuple(map(int, found.groups())) if found else ()
+
+
+def choose_simulator(long_job: bool) -> Simulator:
+    """Verilator runs far faster than Icarus, but first takes some seconds to compile."""
+    if not long_job and shutil.which("iverilog"):
+        return "icarus"
+    return "verilator" if "verilator" in simulators() else "icarus"
+
+
+def run_bench(
+    bench: str | Path,
+    circuit: Circuit,
+    job: object = None,
+    *,
+    simulator: Simulator = "icarus",
+    waveform: PathLike | None = None,
+    advance: Callable[[float], None] = lambda amount: None,
+    timeout_s: float = TIMEOUT_S,
+) -> Any:
+    """Run a bench, named as a module or by its file, and return what it gave to `bench.report`.
+
+    Raises `CheckError` if a test fails or if none ran. `waveform` is a VCD file to write.
+    """
+    with Simulation(bench, circuit, job, simulator, waveform, timeout_s).running() as run:
+        return run.finish(advance)
+
+
+class Simulation:
+    """One run of one bench, for callers with something to do while it runs."""
+
+    def __init__(
+        self,
+        bench: str | Path,
+        circuit: Circuit,
+        job: object = None,
+        simulator: Simulator = "icarus",
+        waveform: PathLike | None = None,
+        timeout_s: float = TIMEOUT_S,
+    ) -> None:
+        require(_libpython(), "cocotb needs Python's shared library; install python3-dev")
+        self._bench, self._circuit, self._job = bench, circuit, job
+        self._simulator, self._waveform, self._timeout_s = simulator, waveform, timeout_s
+
+    @contextmanager
+    def running(self, terminal: int | None = None) -> Iterator["Simulation"]:
+        with workspace() as self._folder:
+            (self._folder / "job.pickle").write_bytes(pickle.dumps(self._job))
+            (self._folder / "circuit.v").write_text(self._circuit.verilog, "utf-8")
+            (self._folder / "progress").touch()
+            command = self._icarus() if self._simulator == "icarus" else self._verilator()
+            env = self._environment() | {"LUTWISE_TERMINAL": str(terminal)}
+            fds = [] if terminal is None else [terminal]
+            with Process("bench", command, self._folder, self._timeout_s, env, fds) as self._run:
+                yield self
+
+    def has_ended(self) -> bool:
+        return self._run.finished()
+
+    @property
+    def is_listening(self) -> bool:
+        return (self._folder / "listening").exists()
+
+    def finish(self, advance: Callable[[float], None] = lambda amount: None) -> Any:
+        with (self._folder / "progress").open() as steps:
+            printed = self._run.wait(lambda: advance(sum(map(float, steps.readlines()))))
+        if self._waveform is not None:
+            write_files({Path(self._waveform): (self._folder / "dump.vcd").read_bytes()})
+        # The simulator exits with 0 whatever happened, so only the results file tells.
+        results = self._folder / "results.xml"
+        tests = list(ElementTree.parse(results).iter("testcase")) if results.exists() else []
+        outcomes = [{part.tag for part in test} for test in tests]
+        if any(outcome & {"failure", "error"} for outcome in outcomes):
+            raise CheckError(f"the bench {self._bench} failed:\n{printed[-4000:]}")
+        if all("skipped" in outcome for outcome in outcomes):
+            raise CheckError(f"the bench {self._bench} ran no tests:\n{printed[-4000:]}")
+        report = self._folder / "report.pickle"
+        return pickle.loads(report.read_bytes()) if report.exists() else None
+
+    def _icarus(self) -> list[str]:
+        top = self._circuit.top
+        dump = f'initial begin $dumpfile("dump.vcd"); $dumpvars(0, {top}); end'
+        recorder = f"`timescale 1ns/1ps\nmodule recorder; {dump * bool(self._waveform)} endmodule\n"
+        (self._folder / "recorder.v").write_text(recorder)
+        self._compile(
+            ["iverilog", "-g2005", "-s", top, "-s", "recorder", "recorder.v", "circuit.v"]
+        )
+        return ["vvp", "-n", "-m", config.lib_entry("vpi", "icarus"), "a.out"]
+
+    def _verilator(self) -> list[str]:
+        top, trace = self._circuit.top, ["--trace"] * bool(self._waveform)
+        # cocotb's own runner makes every net public, which stops Verilator optimising them away.
+        ports = f'`verilator_config\npublic_flat_rw -module "{top}" -port "*"\n'
+        (self._folder / "ports.vlt").write_text(ports)
+        # Links to cocotb's files, because make cannot take a path with a space in it.
+        (self._folder / "libs").symlink_to(config.libs_dir)
+        shutil.copy(config.share_dir / "lib" / "verilator" / "verilator.cpp", self._folder)
+        self._compile(
+            [
+                *("verilator", "--cc", "--exe", "--build", "--vpi", "-j", "0", "-Mdir", "."),
+                *("--top-module", top, "--prefix", "Vtop", "--timescale", "1ns/1ps", *trace),
+                *("-Wno-fatal", "-Wno-lint", "-Wno-style", "--no-timing"),
+                *("-CFLAGS", "-DVL_VALUE_STRING_MAX_WORDS=20000"),
+                *("-LDFLAGS", f"-Wl,-rpath,{self._folder}/libs -Llibs -lcocotbvpi_verilator"),
+                *("-MAKEFLAGS", "OPT_FAST=-O1 OPT_GLOBAL=-O0"),
+                *("ports.vlt", "verilator.cpp", "circuit.v"),
+            ]
+        )
+        return [str(self._folder / "Vtop"), *trace]
+
+    def _compile(self, command: Sequence[str]) -> None:
+        Process(command[0], command, self._folder, self._timeout_s).wait()
+
+    def _environment(self) -> dict[str, str]:
+        bench = self._bench
+        homes = [str(bench.resolve().parent)] if isinstance(bench, Path) else []
+        return {
+            "COCOTB_TEST_MODULES": bench.stem if isinstance(bench, Path) else bench,
+            "COCOTB_TOPLEVEL": self._circuit.top,
+            "COCOTB_RESULTS_FILE": "results.xml",
+            "COCOTB_RANDOM_SEED": "0",
+            "COCOTB_ANSI_OUTPUT": "0",
+            "COCOTB_REWRITE_ASSERTION_FILES": "",
+            "COCOTB_TRUST_INERTIAL_WRITES": str(int(self._simulator == "verilator")),
+            "GPI_USERS": f"{_libpython()};{config.pygpi_entry_point()}",
+            "PYGPI_PYTHON_BIN": sys.executable,
+            "PYTHONPATH": os.pathsep.join(homes + [str(Path(p).resolve()) for p in sys.path]),
+        }
+
+
+@cache
+def _libpython() -> str | None:
+    found: str | None = find_libpython()
+    return found
