@@ -7,6 +7,7 @@ import numpy as np
 from .arrays import Array, Floats, Ints, freeze
 from .errors import require
 from .signals import Signals
+from .weights import Weighted
 
 Label = str | int | float | bool
 MAX_CLASSES = 1000
@@ -46,20 +47,17 @@ class Bits:
 
 
 @dataclass(frozen=True, eq=False)
-class _Sums:
+class _Sums(Weighted):
     """Score `k` is `weights[k] @ signal[wires] + bias[k]`."""
 
-    wires: Ints
-    weights: Ints
     bias: Ints
 
     def _freeze_sums(self, count: int) -> None:
-        freeze(self, "wires", "wires")
-        freeze(self, "weights", count, len(self.wires))
+        self._freeze_weights(count)
         freeze(self, "bias", count)
 
     def scores(self, signals: Signals) -> Ints:
-        return signals.sums(self.wires, self.weights).T + self.bias
+        return self.sums(signals).T + self.bias
 
 
 @dataclass(frozen=True, eq=False)
@@ -106,8 +104,8 @@ class Levels(_Sums):
         freeze(self, "offsets", len(self.names), dtype=np.float64)
 
     def fields(self, tops: Ints) -> list[Field]:
-        lows = (self.weights.clip(max=0) @ tops[self.wires] + self.bias).tolist()
-        highs = (self.weights.clip(min=0) @ tops[self.wires] + self.bias).tolist()
+        lows = (self.weights.clip(max=0) @ self.term_tops(tops) + self.bias).tolist()
+        highs = (self.weights.clip(min=0) @ self.term_tops(tops) + self.bias).tolist()
         return [
             Field(name, max(1, max(high, ~low, 0).bit_length() + (low < 0)), low < 0)
             for name, low, high in zip(self.names, lows, highs, strict=True)

@@ -7,6 +7,7 @@ import numpy as np
 from .arrays import Array, Ints, freeze
 from .errors import require
 from .signals import Signals, pack, unpack
+from .weights import Weighted
 
 CELL_WIRES = 4  # inputs of an iCE40 logic cell
 MAX_TUPLE = 64
@@ -113,16 +114,13 @@ class Lookup:
 
 
 @dataclass(frozen=True, eq=False)
-class Threshold:
+class Threshold(Weighted):
     """McCulloch-Pitts neurons: output `k` is `weights[k] @ signal[wires] > thresholds[k]`."""
 
-    wires: Ints
-    weights: Ints
     thresholds: Ints
 
     def __post_init__(self) -> None:
-        freeze(self, "wires", "wires")
-        freeze(self, "weights", "neurons", len(self.wires))
+        self._freeze_weights("neurons")
         freeze(self, "thresholds", len(self.weights))
 
     @property
@@ -130,7 +128,7 @@ class Threshold:
         return len(self.weights)
 
     def evaluate(self, signals: Signals) -> Array:
-        return pack(signals.sums(self.wires, self.weights) > self.thresholds[:, None])
+        return pack(self.sums(signals) > self.thresholds[:, None])
 
 
 Layer = Encoder | Lookup | Threshold

@@ -14,7 +14,7 @@ from .features import Feature, quantise
 from .files import PathLike
 from .heads import Bits, Field, Head
 from .layers import Encoder, Layer, Lookup, Threshold
-from .signals import Signals, pack, reach
+from .signals import Signals, pack
 
 MAX_FEATURES = 20_000
 MAX_SIGNALS = 1_000_000
@@ -150,7 +150,7 @@ class Network:
         self._check_wires(what, part.wires, signals, one_bit=isinstance(part, Lookup | Bits))
         if not isinstance(part, Encoder | Lookup | Bits):
             bias = part.thresholds if isinstance(part, Threshold) else part.bias
-            largest = reach(part.weights, self.tops[part.wires]) + np.abs(bias).max(initial=0)
+            largest = part.reach(self.tops) + np.abs(bias).max(initial=0)
             require(largest < EXACT, f"{what} has sums beyond 2**53; use smaller weights")
 
     def _check_wires(self, what: str, wires: Ints, signals: int, one_bit: bool) -> None:

@@ -37,17 +37,6 @@ class Signals:
         values[is_feature] = self.values(wires[is_feature])
         return values
 
-    def sums(self, wires: Ints, weights: Ints) -> Ints:
-        """Exact weighted sums, shaped `(len(weights), rows)`."""
-        exact = np.float32 if reach(weights, self.tops[wires]) < 1 << 24 else np.float64
-        sums: Array = weights.astype(exact) @ self.values(wires).astype(exact)
-        return sums.astype(np.int64)
-
-
-def reach(weights: Ints, tops: Ints) -> float:
-    """The largest magnitude that any part of any of these sums can take."""
-    return float((np.abs(weights) @ tops.astype(np.float64)).max(initial=0))
-
 
 def pack(bits: Array) -> Array:
     return np.packbits(bits, axis=-1, bitorder="little")

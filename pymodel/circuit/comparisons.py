@@ -1,0 +1,76 @@
+"""Comparing a number with a cut, and finding the highest of many."""
+
+from collections.abc import Sequence
+from functools import partial
+from itertools import combinations, zip_longest
+from operator import and_, or_
+from typing import NamedTuple
+
+from .adders import Number
+from .gates import ONE, ZERO, Bit, Chain, Netlist, Word, mux
+
+
+def exceeds(netlist: Netlist, number: Number, cut: int) -> Bit:
+    """`number > cut`. Bits under the cut's trailing ones cannot matter, and cost nothing."""
+    if not 0 <= cut < number.top:
+        return ONE if cut < 0 else ZERO
+    low = (cut ^ cut + 1).bit_length() - 1
+    above = number.bits[low]
+    for start in range(low + 1, len(number.bits), 3):
+        above = netlist.logic(partial(_carry, cut >> start), above, *number.bits[start : start + 3])
+    return above
+
+
+def _carry(cut: int, above: int, *bits: int) -> int:
+    for place, bit in enumerate(bits):
+        above = bit & above if cut >> place & 1 else bit | above
+    return above
+
+
+class _Entrant(NamedTuple):
+    score: Word
+    label: Word
+
+
+def argmax(netlist: Netlist, scores: Sequence[Word], finalists: int) -> Word:
+    """The index of the highest score, the lowest if tied.
+
+    Pairs knock each other out until `finalists` are left, who then all meet at once. More
+    finalists take more cells and less time.
+    """
+    width = max(1, (len(scores) - 1).bit_length())
+    left = [
+        _Entrant(score, tuple(index >> k & 1 for k in range(width)))
+        for index, score in enumerate(scores)
+    ]
+    while len(left) > finalists:
+        winners = [_match(netlist, *left[k : k + 2]) for k in range(0, len(left) - 1, 2)]
+        left = winners + left[2 * len(winners) :]
+    beats: list[list[Bit]] = [[] for _ in left]
+    for first, second in combinations(range(len(left)), 2):
+        *_, upset = _larger(netlist, left[first].score, left[second].score)
+        beats[first].append(upset ^ 1)
+        beats[second].append(upset)
+    wins = [netlist.reduce(and_, bits, ONE) for bits in beats]
+    return tuple(
+        netlist.reduce(or_, [netlist.logic(and_, *both) for both in zip(wins, bits, strict=True)])
+        for bits in zip(*(entrant.label for entrant in left), strict=True)
+    )
+
+
+def _match(netlist: Netlist, first: _Entrant, second: _Entrant) -> _Entrant:
+    *score, upset = _larger(netlist, first.score, second.score)
+    labels = zip(first.label, second.label, strict=True)
+    return _Entrant(tuple(score), tuple(netlist.logic(mux, upset, *pair) for pair in labels))
+
+
+def _larger(netlist: Netlist, first: Word, second: Word) -> Word:
+    """The larger word, and then whether `second > first`."""
+    pairs = list(zip_longest(first, second, fillvalue=ZERO))
+    if len(pairs) > 2:
+        a, b = zip(*((theirs, ours ^ 1) for ours, theirs in pairs), strict=True)
+        return netlist.add(Chain(a, b, picks=True), len(pairs) + 1)
+    a0, b0, a1, b1 = [*(bit for pair in pairs for bit in pair), *[ZERO] * 4][:4]
+    upset = netlist.logic(lambda a, b, c, d: mux(c ^ d, b & ~a, d), a0, b0, a1, b1)
+    low = netlist.logic(lambda a, b, c, d: mux(c ^ d, a | b, mux(d, a, b)), a0, b0, a1, b1)
+    return (low, netlist.logic(or_, a1, b1), upset)
