@@ -8,3 +8,11 @@ from .network import Network
 def estimate_cells(network: Network) -> int:
     """The logic cells of its core. Packing gives this or a few less; quote only that figure."""
     return count_cells(lower(network))
+
+
+def read_bits(network: Network) -> list[int]:
+    """The places in the core's `i` port that it reads. A board need store only these."""
+    circuit = lower(network)
+    reads = (bit for gate, _ in circuit.gates for bit in gate.inputs)
+    nets = {bit & ~1 for bit in (*reads, *circuit.outputs, *circuit.next_state)}
+    return [place for place, net in enumerate(circuit.inputs) if net in nets]
