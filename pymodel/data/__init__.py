@@ -1,0 +1,8 @@
+"""Reading users' data: text tables, spreadsheets, `.npz` files, pandas frames and arrays."""
+
+from .matching import Rows, read_codes, read_rows, read_test
+from .names import Columns
+from .selection import read_examples
+from .sources import Data
+
+__all__ = ["Columns", "Data", "Rows", "read_codes", "read_examples", "read_rows", "read_test"]

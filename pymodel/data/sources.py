@@ -1,0 +1,172 @@
+"""Where data comes from. Each source gives a `Table`, or arrays."""
+
+import csv
+import io
+import os
+import re
+import zipfile
+import zlib
+from collections.abc import Collection, Iterator
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from ..arrays import Array
+from ..errors import InputError, require
+from ..files import PathLike
+from ..progress import progress
+from .cells import tidy
+from .column import Column
+from .layout import Row, tabulate
+from .table import Table
+
+Data = PathLike | Any  # a file, a pandas frame, an array of rows, or arrays (X, y)
+
+MAX_BYTES = 1 << 30
+_WORKBOOKS = {".xlsx", ".xlsm", ".xls", ".ods"}
+_ENCODINGS = ["utf_8", "utf_16", "utf_32", "cp1252", "latin_1"]
+_MONITOR_STAMP = re.compile(r"\A\d\d:\d\d:\d\d\.\d{3} -> ")  # from Arduino's serial monitor
+
+
+def is_arrays(data: Data) -> bool:
+    if isinstance(data, str | os.PathLike):
+        return Path(data).suffix.lower() == ".npz"
+    return not hasattr(data, "columns")
+
+
+def read_table(data: Data, expected: Collection[str] = ()) -> Table:
+    if hasattr(data, "columns"):
+        return frame_table(data)
+    path = Path(data)
+    with progress(f"Reading {path}"):
+        if path.suffix.lower() in _WORKBOOKS:
+            return tabulate(str(path), _sheet_rows(path), expected, unit="row")
+        lines = io.TextIOWrapper(io.BytesIO(_utf8(path)), "utf-8-sig")
+        separator = _separator(lines)
+        point = "," if separator == ";" else "."
+        return tabulate(str(path), _text_rows(path, lines, separator), expected, point)
+
+
+def frame_table(frame: Any) -> Table:
+    require(frame.size, "the frame is empty")
+    columns = [array_column(np.asarray(frame.iloc[:, k])) for k in range(frame.shape[1])]
+    names = [tidy(str(name)) for name in frame.columns]
+    return Table("the frame", names, columns, np.arange(len(frame)), unit="row")
+
+
+def array_column(values: Array) -> Column:
+    return Column.parse(values if values.dtype.kind in "iuf" else list(map(str, values)))
+
+
+def read_arrays(data: Data, part: str, labelled: bool) -> tuple[Array, Table | None]:
+    """Rows or images, and their labels if asked for. `part` is "train" or "test"."""
+    source = "the arrays"
+    if isinstance(data, str | os.PathLike):
+        source, data = str(data), _npz(Path(data), [f"x_{part}", f"y_{part}"][: 1 + labelled])
+    x, *rest = map(np.asarray, data if isinstance(data, tuple) else (data,))
+    require(
+        x.ndim in (2, 3) and x.size and x.dtype.kind in "biuf",
+        f"{source}: x must hold numbers, shaped (rows, features) or (rows, height, width), "
+        f"not {x.dtype.name} shaped {x.shape}",
+    )
+    if x.dtype.kind == "f" and not (finite := np.isfinite(x).reshape(len(x), -1)).all():
+        row, column = divmod(int(finite.argmin()), finite.shape[1])
+        raise InputError(f"{source}, row {row}, column {column}: the value is missing or infinite")
+    if not labelled:
+        return x, None
+    require(rest, "the rows have no labels; pass (X, y)")
+    require(
+        rest[0].ndim in (1, 2) and len(rest[0]) == len(x) and rest[0].size,
+        f"{source}: y must have one row for each of the {len(x)} in x, not shape {rest[0].shape}",
+    )
+    columns = [array_column(column) for column in rest[0].reshape(len(x), -1).T]
+    names = ["label"] if len(columns) == 1 else [f"y{k}" for k in range(len(columns))]
+    return x, Table(source, names, columns, np.arange(len(x)), unit="row")
+
+
+def _npz(path: Path, keys: list[str]) -> tuple[Array, ...]:
+    with path.open("rb") as file:
+        try:
+            _check_unpacked(path)
+            arrays = np.load(file, allow_pickle=False)
+            held = ", ".join(arrays.files) or "nothing"
+            for key in keys:
+                require(key in arrays.files, f"{path} has no array {key}; it holds {held}")
+            return tuple(arrays[key] for key in keys)
+        except InputError:
+            raise
+        except (EOFError, RuntimeError, ValueError, zipfile.BadZipFile, zlib.error) as error:
+            raise InputError(f"{path} is not a usable .npz file ({error}); save it again") from None
+
+
+def _sheet_rows(path: Path) -> Iterator[Row]:
+    """The first sheet that is not empty."""
+    from python_calamine import CalamineError, CalamineWorkbook
+
+    with path.open("rb") as file:
+        try:
+            if path.suffix.lower() != ".xls":
+                _check_unpacked(path)
+            book = CalamineWorkbook.from_filelike(file)
+            sheet = next(filter(lambda s: s.height, map(book.get_sheet_by_name, book.sheet_names)))
+        except StopIteration:
+            return
+        except (CalamineError, zipfile.BadZipFile) as error:
+            raise InputError(f"{path} is not a usable workbook ({error}); save it again") from None
+    top, _ = sheet.start or (0, 0)
+    for line, row in enumerate(sheet.to_python(), top + 1):
+        yield line, [repr(c).removesuffix(".0") if type(c) is float else str(c) for c in row]
+
+
+def _check_unpacked(path: Path) -> None:
+    with zipfile.ZipFile(path) as archive:
+        _check_size(path, sum(member.file_size for member in archive.infolist()))
+
+
+def _check_size(path: Path, size: int) -> None:
+    require(size <= MAX_BYTES, f"{path} is past the limit of 1 GB; use a sample of it")
+
+
+def _utf8(path: Path) -> bytes:
+    from charset_normalizer import from_bytes
+
+    _check_size(path, path.stat().st_size)
+    with path.open("rb") as file:
+        content = file.read(MAX_BYTES + 1)  # a pipe has no size to ask for
+    _check_size(path, len(content))
+    # Left to choose among all code pages, it takes a UTF-8 arrow for Cyrillic.
+    match = from_bytes(content, threshold=100, cp_isolation=_ENCODINGS).best()
+    require(match is not None, f"{path} is not text; save it as CSV in UTF-8")
+    return str(match).encode()
+
+
+def _separator(lines: io.TextIOWrapper) -> str:
+    from clevercsv import Sniffer
+
+    sample = "".join(line[:2000].rstrip() + "\n" for line in lines.readlines(100_000)[:100])
+    lines.seek(0)
+    dialect = Sniffer().sniff(sample, delimiters=list(",;\t| "))
+    return (dialect and dialect.delimiter) or ","
+
+
+def _text_rows(path: Path, lines: Iterator[str], separator: str) -> Iterator[Row]:
+    lines = (_MONITOR_STAMP.sub("", line) for line in lines)
+    if separator == " ":
+        lines = (line.expandtabs(1).strip().removeprefix("# ") for line in lines)
+    ended = []
+    reader = csv.reader(_then(lines, ended), delimiter=separator, skipinitialspace=True)
+    line = 1
+    try:
+        for row in reader:
+            if ended and reader.line_num > line:
+                raise csv.Error("a quotation mark opens there and is never closed")
+            yield line, row
+            line = reader.line_num + 1
+    except csv.Error as error:
+        raise InputError(f"{path}, line {line} cannot be read: {error}") from None
+
+
+def _then(lines: Iterator[str], ended: list[bool]) -> Iterator[str]:
+    yield from lines
+    ended.append(True)
