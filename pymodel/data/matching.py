@@ -3,6 +3,7 @@
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 
@@ -97,6 +98,12 @@ def read_test(like: Network | Examples, data: Data, skip_bad_rows: bool = False)
         codes = table_codes(features, table, inputs)
     targets = _targets(shape, table, outputs)
     return Examples(tuple(features), codes, shape.task, targets, shape.names, shape.classes)
+
+
+def frame_codes(features: Sequence[Feature], frame: Any) -> Ints:
+    """The codes of every row of a pandas frame."""
+    table, inputs, _ = _locate(_Shape(features, "levels", (), ()), frame)
+    return table_codes(features, table.sound(None), inputs)
 
 
 def table_codes(features: Sequence[Feature], table: Table, inputs: Sequence[int]) -> Ints:

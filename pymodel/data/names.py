@@ -17,6 +17,11 @@ def fold(name: str) -> str:
     return re.sub(r"(?<=\w)[ _-]+(?=\w)", "", tidy(name).casefold())
 
 
+def loosen(text: str) -> str:
+    """A label without its letter case or its spaces."""
+    return "".join(text.casefold().split())
+
+
 def listed(names: Iterable[object], most: int = 8) -> str:
     texts = [quote(str(name)) for name in names]
     more = f" and {len(texts) - most:,} more" if len(texts) > most else ""
@@ -91,7 +96,7 @@ def unify(counts: Mapping[str, int]) -> tuple[dict[str, str], list[list[str]]]:
     """
     groups = defaultdict(list)
     for text in sorted(counts, key=lambda text: (-counts[text], text)):
-        groups[text.casefold().replace(" ", "")].append(text)
+        groups[loosen(text)].append(text)
     spelling, apart = {}, []
     for usual, *others in groups.values():
         spelling[usual] = usual
@@ -106,16 +111,16 @@ def unify(counts: Mapping[str, int]) -> tuple[dict[str, str], list[list[str]]]:
 
 def positions(texts: Sequence[str], known: Sequence[str]) -> list[int]:
     """Each text's place among those known, or -1. Case and spaces count only if they must."""
-    keys = [text.casefold().replace(" ", "") for text in known]
+    keys = [loosen(text) for text in known]
     counts = Counter(keys)
     loose = {key: place for place, key in enumerate(keys) if counts[key] == 1}
     exact = {text: place for place, text in enumerate(known)}
-    return [exact.get(t, loose.get(t.casefold().replace(" ", ""), -1)) for t in texts]
+    return [exact.get(t, loose.get(loosen(t), -1)) for t in texts]
 
 
 def _is_word(text: str) -> bool:
     plain = text in (text.lower(), text.upper(), text.title(), text.capitalize())
-    return plain and len(text) > 2 or len(text) > 4
+    return len(text) > (2 if plain else 4)
 
 
 def _groups(names: Sequence[str]) -> dict[str, list[int]]:

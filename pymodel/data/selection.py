@@ -18,8 +18,8 @@ from .cells import quote, spell
 from .column import Column
 from .counters import counts
 from .matching import table_codes
-from .names import Columns, choose, listed, split, unify
-from .sources import Data, is_arrays, read_arrays, read_table
+from .names import Columns, choose, listed, loosen, split, unify
+from .sources import Data, frame_table, is_arrays, read_arrays, read_table
 from .table import Table
 
 MAX_CATEGORIES = 1000
@@ -53,19 +53,21 @@ def read_examples(
     table = read_table(data, [*split(label), *split(features), *split(ignore)])
     outputs, inputs, timed = _choose(table, label, features, ignore)
     _check_labels(table, outputs, regress)
-    check_inputs(table, inputs)
+    _check_inputs(table, inputs)
     table = table.sound(skip_bad_rows)
     return Examples(
-        **table_inputs(table, inputs), **_targets(table, outputs, regress), ordered=ordered or timed
+        **_table_inputs(table, inputs),
+        **_targets(table, outputs, regress),
+        ordered=ordered or timed,
     )
 
 
-def array_inputs(x: Array, names: Sequence[str] | None = None) -> dict[str, Any]:
+def array_inputs(x: Array) -> dict[str, Any]:
     """The `features`, `codes` and `image` of examples, for rows of numbers or for images."""
     values = x.reshape(len(x), -1)
     count = values.shape[1]
     require(count <= MAX_FEATURES, f"the limit is {MAX_FEATURES:,} features, not {count:,}")
-    names = [f"x{k}" for k in range(count)] if names is None else names
+    names = [f"x{k}" for k in range(count)]
     if x.ndim == 3:  # every pixel gets one width, even a corner that is always dark
         ends = np.array([values.min(), values.max()], np.float64)
         is_whole = x.dtype.kind != "f" or (values == np.floor(values)).all()
@@ -77,13 +79,31 @@ def array_inputs(x: Array, names: Sequence[str] | None = None) -> dict[str, Any]
     return {"features": features, "codes": quantise(features, values), "image": image}
 
 
-def table_inputs(table: Table, inputs: Sequence[int]) -> dict[str, Any]:
+def frame_inputs(frame: Any) -> dict[str, Any]:
+    """The `features` and `codes` of examples, for every column of a pandas frame."""
+    table = frame_table(frame)
+    inputs = range(len(table.names))
+    for name, column in zip(table.names, table.columns, strict=True):
+        if len(inputs) > 1 and counts(name, column, named=True):
+            log.warning("Column %s may be a time or a row number. If so, drop it.", quote(name))
+    _check_inputs(table, inputs)
+    return _table_inputs(table.sound(None), inputs)
+
+
+def warn_of_twins(labels: Sequence[str]) -> None:
+    """For labels that must be taken as they are, as scikit-learn's are."""
+    keys = Counter(map(loosen, labels))
+    if twins := [label for label in labels if keys[loosen(label)] > 1]:
+        log.warning("Labels %r differ only by case or spaces, and are kept apart.", twins)
+
+
+def _table_inputs(table: Table, inputs: Sequence[int]) -> dict[str, Any]:
     """The `features` and `codes` of examples, for these columns of a sound table."""
     features = tuple(_feature(table.names[k], table.columns[k]) for k in inputs)
     return {"features": features, "codes": table_codes(features, table, inputs)}
 
 
-def check_inputs(table: Table, inputs: Sequence[int]) -> None:
+def _check_inputs(table: Table, inputs: Sequence[int]) -> None:
     repeated = [name for name, n in Counter(table.names[k] for k in inputs).items() if n > 1]
     require(
         not repeated, f"{table.source} has several columns named {listed(repeated)}; rename one"

@@ -46,8 +46,8 @@ class Table:
     def expect_numbers(self, column: int) -> None:
         self.reject(np.isnan(self.columns[column].numbers), column, "is not a number")
 
-    def sound(self, skip_bad_rows: bool) -> "Table":
-        """The table without its marked rows, if they may be left out."""
+    def sound(self, skip_bad_rows: bool | None) -> "Table":
+        """The table without its marked rows, if they may be left out. None: there is no choice."""
         if not self.faults:
             return self
         bad = sorted(self.faults)
@@ -55,9 +55,8 @@ class Table:
         inner = [row for row in bad if self.lines[row] not in self.edges]
         if inner and not skip_bad_rows:
             others = f" Bad rows in all: {len(inner):,}." if len(inner) > 1 else ""
-            raise InputError(
-                f"{self._describe(inner[0])}.{others} Mend the table, or pass --skip-bad-rows."
-            )
+            other_way = "drop such rows" if skip_bad_rows is None else "pass --skip-bad-rows"
+            raise InputError(f"{self._describe(inner[0])}.{others} Mend the table, or {other_way}.")
         for row in sorted({*bad} - {*inner}):
             log.warning("Dropped a broken line: %s.", self._describe(row))
         if inner:

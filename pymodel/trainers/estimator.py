@@ -7,9 +7,11 @@ import numpy as np
 from sklearn.base import BaseEstimator, ClassifierMixin, RegressorMixin
 from sklearn.utils import check_random_state
 from sklearn.utils.multiclass import check_classification_targets
-from sklearn.utils.validation import check_is_fitted, column_or_1d, validate_data
+from sklearn.utils.validation import check_is_fitted, check_X_y, column_or_1d, validate_data
 
 from ..arrays import Array
+from ..data.matching import frame_codes
+from ..data.selection import array_inputs, frame_inputs, warn_of_twins
 from ..errors import require
 from ..examples import Examples
 from ..features import Feature, quantise
@@ -29,30 +31,47 @@ class NetworkEstimator(BaseEstimator):
         raise NotImplementedError
 
     def fit(self, X: Any, y: Any) -> Self:
-        """Train on rows of numbers, or on images shaped `(rows, height, width)`."""
-        return self.fit_examples(self._examples(X, y))
+        """Train on rows of numbers, a pandas frame, or images shaped `(rows, height, width)`."""
+        return self._fit(self._examples(X, y))
 
     def fit_examples(self, examples: Examples) -> Self:
         """Train on rows that are already codes."""
+        self.n_features_in_ = len(examples.features)
+        vars(self).pop("feature_names_in_", None)
+        if examples.task != "levels":
+            self.classes_ = np.array(examples.classes or range(len(examples.names)))
+        return self._fit(examples)
+
+    def _fit(self, examples: Examples) -> Self:
         seed = check_random_state(self.random_state).randint(1 << 31)
         self.network_ = self._train(examples, np.random.default_rng(seed))
         return self
 
     def _examples(self, X: Any, y: Any) -> Examples:
-        image = X.shape[1:] if getattr(X, "ndim", 2) == 3 else None
         outputs = getattr(y, "columns", [getattr(y, "name", None) or "label"])
-        values, y = validate_data(self, _flat(X), y, multi_output=True)
-        names = getattr(self, "feature_names_in_", [f"x{k}" for k in range(values.shape[1])])
-        features = _covering(names, values, image is not None)
+        if _is_named(X):
+            validate_data(self, X, y, skip_check_array=True)
+            inputs = frame_inputs(X)
+            _, y = check_X_y(inputs["codes"], y, multi_output=True, estimator=self)
+        else:
+            values, y = validate_data(self, _flat(X), y, multi_output=True)
+            inputs = array_inputs(values.reshape(X.shape) if _is_images(X) else values)
         targets = self._targets(y)
         if len(outputs) != (count := targets["targets"].shape[1]):
             outputs = [f"y{k}" for k in range(count)]
-        codes = quantise(features, values)
-        return Examples(features, codes, names=tuple(map(str, outputs)), image=image, **targets)
+        return Examples(**inputs, **targets, names=tuple(map(str, outputs)))
 
-    def _codes(self, X: Any) -> Array:
+    def _codes(self, X: Any, features: Sequence[Feature] | None = None) -> Array:
+        """Codes for these features, by default the network's. A frame is matched by name."""
         check_is_fitted(self)
-        return self.network_.quantise(validate_data(self, _flat(X), reset=False))
+        features = self.network_.features if features is None else features
+        if _is_named(X):
+            return frame_codes(features, X)
+        return quantise(features, validate_data(self, _flat(X), reset=False))
+
+    def predict(self, X: Any) -> Array:
+        codes = self._codes(X)
+        return self.network_.head.decode(self.network_.evaluate(codes))
 
 
 class NetworkClassifier(ClassifierMixin, NetworkEstimator):
@@ -66,11 +85,8 @@ class NetworkClassifier(ClassifierMixin, NetworkEstimator):
         y = column_or_1d(y, warn=True)
         check_classification_targets(y)
         self.classes_, index = np.unique(y, return_inverse=True)
+        warn_of_twins([label for label in self.classes_.tolist() if isinstance(label, str)])
         return {"task": "vote", "targets": index[:, None], "classes": tuple(self.classes_.tolist())}
-
-    def predict(self, X: Any) -> Array:
-        codes = self._codes(X)
-        return self.network_.head.decode(self.network_.evaluate(codes))
 
     def __sklearn_tags__(self) -> Any:
         tags = super().__sklearn_tags__()  # type: ignore[no-untyped-call]
@@ -85,24 +101,19 @@ class NetworkRegressor(RegressorMixin, NetworkEstimator):
     def _targets(self, y: Array) -> dict[str, Any]:
         return {"task": "levels", "targets": y.astype(np.float64).reshape(len(y), -1)}
 
-    def predict(self, X: Any) -> Array:
-        codes = self._codes(X)
-        return self.network_.head.decode(self.network_.evaluate(codes))
-
     def __sklearn_tags__(self) -> Any:
         tags = super().__sklearn_tags__()  # type: ignore[no-untyped-call]
         tags.target_tags.multi_output = True
         return tags
 
 
+def _is_named(X: Any) -> bool:
+    return hasattr(X, "iloc") and X.ndim == 2 and all(isinstance(name, str) for name in X.columns)
+
+
+def _is_images(X: Any) -> bool:
+    return getattr(X, "ndim", 2) == 3
+
+
 def _flat(X: Any) -> Any:
-    return X.reshape(len(X), -1) if getattr(X, "ndim", 2) == 3 else X
-
-
-def _covering(names: Sequence[str], values: Array, is_image: bool) -> tuple[Feature, ...]:
-    if is_image:  # every pixel gets one width, even a corner that is always dark
-        pixel = Feature.covering("", np.array([values.min(), values.max(), values.flat[0]]), 8)
-        return tuple(Feature(name, pixel.bits, pixel.scale, pixel.offset) for name in names)
-    return tuple(
-        Feature.covering(name, column) for name, column in zip(names, values.T, strict=True)
-    )
+    return X.reshape(len(X), -1) if _is_images(X) else X

@@ -1,0 +1,97 @@
+"""Training to a budget. Trainers aim at it by estimate; real packing decides."""
+
+from dataclasses import dataclass
+from typing import Any
+
+from ..pymodel.cost import estimate_cells, read_bits
+from ..pymodel.errors import InputError, require
+from ..pymodel.examples import Examples
+from ..pymodel.network import Network
+from ..pymodel.progress import log
+from ..pymodel.trainers.estimator import NetworkEstimator
+from ..pymodel.trainers.families import estimator
+from .catalog import Board, find_board
+
+_ATTEMPTS = 8
+
+
+@dataclass(frozen=True)
+class Fit:
+    """A network, and its trainer as it was last set.
+
+    `core_cells` is measured if there was a budget, and the whole design's `cells` and `brams` if
+    there was a board.
+    """
+
+    network: Network
+    trainer: NetworkEstimator
+    core_cells: int | None = None
+    cells: int | None = None
+    brams: int | None = None
+
+
+def fit(
+    examples: Examples,
+    family: str = "lut",
+    cells: int | None = None,
+    board: str | Board | None = None,
+    seed: int = 0,
+    **settings: Any,
+) -> Fit:
+    """Train a network whose core packs into `cells`, or whose whole design suits `board`."""
+    check_budget(cells, board)
+    trainer = estimator(family, examples.task, **{"random_state": seed} | settings)
+    chosen = None if board is None else find_board(board)
+    if chosen:
+        from .build import core_budget
+
+        cells = core_budget(chosen)
+    if cells is None:
+        return Fit(trainer.fit_examples(examples).network_, trainer)
+
+    wishes = {"warm_start": True, "input_cells": bool(chosen)}
+    offered = {name: wish for name, wish in wishes.items() if name in trainer.get_params()}
+    trainer.set_params(**offered)
+    aim = cells
+    for attempt in range(_ATTEMPTS):
+        network = trainer.set_params(cells=aim).fit_examples(examples).network_
+        result, used = _measure(network, trainer, chosen)
+        if used <= cells:
+            return result
+        # Go below what the trainer believed that it had spent, or it may give the same again.
+        spent = estimate_cells(network) + len(read_bits(network)) * offered.get("input_cells", 0)
+        aim = min(aim, spent) * cells // used - (1 << attempt) + 1
+        if aim < 1:
+            break
+        log.info("That takes %d cells of %d; fitting again for %d.", used, cells, aim)
+    room = f"{chosen.name} has room for {cells:,}" if chosen else f"the budget is {cells:,}"
+    raise InputError(
+        f"the smallest {family} network found takes {used:,} logic cells, and {room}. "
+        "Allow more cells, use fewer features or classes, or try another family."
+    )
+
+
+def check_budget(cells: int | None, board: str | Board | None) -> None:
+    require(cells is None or board is None, "give either --cells or --board, not both")
+    require(cells is None or cells >= 1, f"--cells must be at least 1, not {cells}")
+    if board is not None:
+        find_board(board)
+
+
+def _measure(network: Network, trainer: NetworkEstimator, board: Board | None) -> tuple[Fit, int]:
+    """The network's packed size, and the cells that count against the budget."""
+    from .toolchain import core_usage
+
+    core = core_usage(network)
+    if board is None:
+        return Fit(network, trainer, core.cells, brams=core.brams), core.cells
+    from .build import board_usage, core_budget
+
+    whole = board_usage(network, board)
+    require(
+        whole.brams <= board.brams,
+        f"the network takes {whole.brams} block RAMs, and {board.name} has {board.brams}; "
+        "use smaller tuples or a larger board",
+    )
+    used = max(core.cells + len(read_bits(network)), whole.cells - board.cells + core_budget(board))
+    return Fit(network, trainer, core.cells, whole.cells, whole.brams), used

@@ -1,0 +1,92 @@
+"""From a user's data to a network, with an honest account of how good it is."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from sklearn.base import clone
+
+from ..pymodel.data import Columns, Data, read_examples, read_test
+from ..pymodel.errors import InputError, require
+from ..pymodel.files import PathLike
+from ..pymodel.network import Network
+from ..pymodel.scoring import Score
+from ..pymodel.trainers.families import find_family
+from .budget import check_budget, fit
+from .catalog import Board
+
+_FEWEST_TO_HOLD_OUT = 50
+_CHEAP_TO_TRAIN_TWICE = 50_000  # rows times features
+
+
+@dataclass(frozen=True)
+class Training:
+    """A trained network, and what was measured of it. What was not measured is None.
+
+    `network` has learned from every row. `held_out` is the score of a twin that was trained on
+    four fifths of them, on the other fifth.
+    """
+
+    network: Network
+    training: Score
+    held_out: Score | None
+    test: Score | None
+    core_cells: int | None
+    cells: int | None
+    brams: int | None
+
+    @property
+    def scores(self) -> dict[str, Score]:
+        """By the kind of rows that they were taken on, the most trustworthy last."""
+        scores = {"training": self.training, "held-out": self.held_out, "test": self.test}
+        return {kind: score for kind, score in scores.items() if score}
+
+    def save(self, path: PathLike) -> None:
+        self.network.save(path)
+
+
+def train(
+    data: Data,
+    family: str = "lut",
+    *,
+    label: Columns = None,
+    features: Columns = None,
+    ignore: Columns = None,
+    regress: bool = False,
+    cells: int | None = None,
+    board: str | Board | None = None,
+    test: Data | None = None,
+    ordered: bool = False,
+    holdout: bool | None = None,
+    skip_bad_rows: bool = False,
+    seed: int = 0,
+    settings: Mapping[str, Any] | None = None,
+) -> Training:
+    """Train on a table, a frame or arrays. `settings` go to the family's estimator.
+
+    `holdout` costs a second training. By default it is done when there is no `test` and the
+    table is small or `ordered`.
+    """
+    family = find_family(family)
+    check_budget(cells, board)
+    examples = read_examples(data, label, features, ignore, regress, ordered, skip_bad_rows)
+    tests = None if test is None else read_test(examples, test, skip_bad_rows)
+    if holdout is None:
+        is_worth_it = examples.ordered or examples.codes.size <= _CHEAP_TO_TRAIN_TWICE
+        holdout = test is None and len(examples) >= _FEWEST_TO_HOLD_OUT and is_worth_it
+    require(not holdout or len(examples) >= 5, "holding rows out takes at least 5 of them")
+
+    settings = settings or {}
+    for name in {"cells", "board", "family", "seed", "examples"} & {*settings}:
+        raise InputError(f"{name} is not a setting of the estimator; give it as an option")
+    result = fit(examples, family, cells, board, seed, **settings)
+    network, held_out = result.network, None
+    if holdout:
+        kept, held = examples.split(np.random.default_rng(seed))
+        held_out = Score.of(clone(result.trainer).fit_examples(kept).network_, held)
+    tested = None if tests is None else Score.of(network, tests)
+    trained = Score.of(network, examples)
+    return Training(
+        network, trained, held_out, tested, result.core_cells, result.cells, result.brams
+    )
