@@ -1,0 +1,30 @@
+"""`lutwise export`."""
+
+from pathlib import Path
+from typing import Annotated
+
+from typer import Option
+
+from .options import Model, OutDir
+from .result import Result
+
+
+def command(
+    model: Model,
+    to: Annotated[str, Option(metavar="verilog|c", help="The language to write.")],
+    out: OutDir,
+    name: Annotated[
+        str, Option("--name", metavar="NAME", help="Of the files, and the module or functions.")
+    ] = "network",
+    device: Annotated[
+        str | None, Option(metavar="ice40", help="Use this family's own cells in the Verilog.")
+    ] = None,
+    vectors: Annotated[
+        Path | None, Option(metavar="DATA", help="Also write these rows as test vectors.")
+    ] = None,
+) -> Result:
+    """Write a network as Verilog or C, for a design of your own."""
+    from ..boards.export import export
+
+    files = export(model, to, out, name=name, device=device, vectors=vectors)
+    return Result("\n".join(f"Wrote {file}" for file in files), {"name": name, "files": files})
