@@ -49,8 +49,15 @@ def fit(
     if cells is None:
         return Fit(trainer.fit_examples(examples).network_, trainer)
 
-    wishes = {"warm_start": True, "input_cells": bool(chosen)}
-    offered = {name: wish for name, wish in wishes.items() if name in trainer.get_params()}
+    wishes = {
+        "warm_start": True,
+        **({"input_cells": True, "brams": chosen.brams} if chosen else {}),
+    }
+    offered = {
+        name: wish
+        for name, wish in wishes.items()
+        if name in trainer.get_params().keys() - settings
+    }
     trainer.set_params(**offered)
     aim = cells
     for attempt in range(_ATTEMPTS):

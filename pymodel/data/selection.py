@@ -65,18 +65,23 @@ def read_examples(
 def array_inputs(x: Array) -> dict[str, Any]:
     """The `features`, `codes` and `image` of examples, for rows of numbers or for images."""
     values = x.reshape(len(x), -1)
-    count = values.shape[1]
-    require(count <= MAX_FEATURES, f"the limit is {MAX_FEATURES:,} features, not {count:,}")
-    names = [f"x{k}" for k in range(count)]
-    if x.ndim == 3:  # every pixel gets one width, even a corner that is always dark
-        ends = np.array([values.min(), values.max()], np.float64)
-        is_whole = x.dtype.kind != "f" or (values == np.floor(values)).all()
-        pixel = Feature.covering("", ends if is_whole else np.append(ends, ends @ [0.7, 0.3]), 8)
-        features = tuple(Feature(name, pixel.bits, pixel.scale, pixel.offset) for name in names)
-    else:
-        features = tuple(map(Feature.covering, names, values.T))
+    features = covering([f"x{k}" for k in range(values.shape[1])], values, x.ndim == 3)
     image = x.shape[1:] if x.ndim == 3 else None
     return {"features": features, "codes": quantise(features, values), "image": image}
+
+
+def covering(names: Sequence[str], values: Array, is_image: bool) -> tuple[Feature, ...]:
+    """The features for columns of numbers. All pixels get one width, even a dark corner."""
+    count = len(names)
+    require(count <= MAX_FEATURES, f"the limit is {MAX_FEATURES:,} features, not {count:,}")
+    if not is_image:
+        return tuple(map(Feature.covering, names, values.T))
+    ends = np.array([values.min(), values.max()], np.float64)
+    is_whole = values.dtype.kind != "f" or (values == np.floor(values)).all()
+    pixel = Feature.covering(
+        "", ends if is_whole else np.append(ends, ends[0] + 1e-3 * np.ptp(ends)), 8
+    )
+    return tuple(Feature(name, pixel.bits, pixel.scale, pixel.offset) for name in names)
 
 
 def frame_inputs(frame: Any) -> dict[str, Any]:
