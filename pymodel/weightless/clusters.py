@@ -1,0 +1,128 @@
+"""ClusWiSARD: a class may have several discriminators, one for each kind of row in it."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from ..arrays import Array, Ints
+from ..errors import require
+from ..examples import Examples
+from ..heads import Bits, Head, Vote
+from ..kernel import kernel
+from ..layers import Layer, Threshold
+from .discriminators import Discriminators
+from .tuples import Tuples
+
+_MOST_WEIGHTS = 1 << 22  # in the comparisons of a network; far beyond any chip
+
+
+@dataclass(frozen=True)
+class Growth:
+    """A cluster of `size` rows accepts a row that `min_score + size / interval` of its RAMs know.
+
+    A row joins the cluster that knows it best among those that accept it. If none does, it starts
+    a new one, or joins the best of all once its class has `clusters` of them.
+    """
+
+    clusters: int
+    min_score: float
+    interval: float
+
+    def __post_init__(self) -> None:
+        require(self.clusters >= 1, f"clusters must be 1 or more, not {self.clusters}")
+        require(0 <= self.min_score <= 1, f"min_score must be from 0 to 1, not {self.min_score}")
+        require(self.interval > 0, f"interval must be above 0, not {self.interval}")
+
+
+class Clusters(Discriminators):
+    """A choice has the votes of its best discriminator."""
+
+    def __init__(
+        self, tuples: Tuples, like: Examples, rng: np.random.Generator, setting: Any, growth: Growth
+    ) -> None:
+        self.growth, self.clusters = growth, growth.clusters
+        super().__init__(tuples, like, rng, setting)
+
+    def nearest(self, codes: Ints) -> Ints:
+        """The discriminator with the most votes for each row."""
+        parts = [
+            self._votes(self.rams.read(self.rams.find(codes[rows])))
+            for rows in self.rams.batches(len(codes))
+        ]
+        return np.asarray(np.concatenate(parts).argmax(axis=1))
+
+    def _write(self, codes: Ints, targets: Array, stretch: int) -> None:
+        rams, marks, growth = self.rams, self._marks(targets), self.growth
+        rams.reserve(rams.totals.max() + np.bincount(marks.columns.ravel()).max())
+        rule = growth.clusters, float(growth.min_score), float(growth.interval)
+        sizes = rams.totals.copy()
+        for rows in rams.batches(len(codes)):
+            entries = rams.enter(codes[rows])
+            _join(rams.contents, entries, rams.tuples.copies, marks.columns[rows], sizes, *rule)
+        rams.record(codes, marks, stretch)
+
+    def _head(self, wires: Ints, tallies: Ints) -> tuple[list[Layer], Head]:
+        """Compare every two rival discriminators. A choice wins if one of its own beats them all."""
+        count = self.outputs * self.choices
+        # An empty discriminator has no votes, but the first of each choice stays to settle ties.
+        used = np.flatnonzero((self.rams.totals > 0) | (np.arange(self.width) % self.clusters == 0))
+        choice = used // self.clusters
+        output = choice // self.choices
+        early, late = np.nonzero((choice[:, None] < choice) & (output[:, None] == output))
+        require(
+            len(early) * len(wires) <= _MOST_WEIGHTS,
+            f"comparing {len(used)} clusters takes more logic than any chip has; use clusters=1",
+        )
+        if self.clusters == 1 or not len(early):
+            return super()._head(wires, tallies[:: self.clusters])
+        upsets = Threshold(wires, tallies[used[late]] - tallies[used[early]], 0 * early)
+        each = np.arange(len(used))[:, None]
+        signs = (each == late).astype(np.int64) - (each == early)
+        upset_wires = wires[-1] + 1 + np.arange(len(early))
+        unbeaten = Threshold(upset_wires, signs, (each == late).sum(axis=1) - 1)
+        winners = upset_wires[-1] + 1 + np.arange(len(used))
+        owns = np.arange(count)[:, None] == choice
+        if self.like.task == "vote":
+            bias = np.zeros(count, np.int64)
+            return [upsets, unbeaten], Vote(winners, owns, bias, self.like.classes, self.like.names)
+        yes = Threshold(winners, owns[1::2], np.zeros(self.outputs, np.int64))
+        head = Bits(winners[-1] + 1 + np.arange(self.outputs), self.like.names)
+        return [upsets, unbeaten, yes], head
+
+
+@kernel
+def _join(
+    counts: Array,
+    entries: Array,
+    copies: int,
+    columns: Array,
+    sizes: Array,
+    clusters: int,
+    min_score: float,
+    interval: float,
+) -> None:
+    """Learn row by row, moving each of `columns` from a choice's first cluster to the one joined."""
+    rams = len(entries) // copies
+    for row in range(len(columns)):
+        for output in range(columns.shape[1]):
+            first = joined = columns[row, output]
+            best = -1.0
+            for column in range(first, first + clusters):
+                known = 0
+                for ram in range(rams):
+                    seen = True
+                    for table in range(ram * copies, (ram + 1) * copies):
+                        seen &= counts[entries[table, row], column] > 0
+                    known += seen
+                merit = known / rams
+                if not sizes[column]:
+                    merit = 1.5  # between any cluster that refuses and any that accepts
+                elif merit >= min(1.0, min_score + sizes[column] / interval):
+                    merit += 2
+                if merit > best:
+                    joined, best = column, merit
+            columns[row, output] = joined
+            sizes[joined] += 1
+            for table in range(len(entries)):
+                counts[entries[table, row], joined] += 1

@@ -1,0 +1,161 @@
+"""Discriminators: each class counts the addresses that it has seen, and the most votes win."""
+
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+
+from ..arrays import Array, Ints
+from ..errors import require
+from ..examples import Examples
+from ..heads import Bits, Head, Label, Vote
+from ..layers import Layer, Lookup, Threshold
+from ..network import Network
+from . import bleaching
+from .model import Model
+from .rams import Marks, Rams
+from .tuples import Tuples
+
+_PATIENCE = 3  # levels tried after the best one
+_SHARPNESS = 3.0  # of the loss that ranks RAMs, over the root of their number
+
+
+class Discriminators(Model):
+    """Scores are votes, shaped `(rows, outputs, choices)`.
+
+    A vote has one output, whose choices are the classes. Each yes/no output has two choices.
+    `setting` is "tuned", "ties", or the bleaching level, which may differ by choice.
+    """
+
+    clusters = 1  # discriminators for each choice
+
+    def __init__(
+        self, tuples: Tuples, like: Examples, rng: np.random.Generator, setting: Any = "tuned"
+    ) -> None:
+        self.outputs, self.choices = len(like.names), len(like.classes) or 2
+        super().__init__(Rams(tuples, self.width, np.int16, rng), like)
+        self.rule = setting if isinstance(setting, str) else "fixed"
+        level = np.asarray(0 if isinstance(setting, str) else setting)
+        require(
+            (self.rule != "fixed") == isinstance(setting, str)
+            and self.rule in ("tuned", "ties", "fixed")
+            and level.dtype.kind in "iu"
+            and level.shape in ((), (self.choices,))
+            and 0 <= level.min() <= level.max() < 1 << 31,
+            'bleach must be "tuned", "ties", a whole number from 0 up, or one for each of the '
+            f"{self.choices} classes, not {setting!r}",
+        )
+        self.bleach = np.resize(level.repeat(self.clusters), self.width).astype(np.int64)
+
+    @property
+    def width(self) -> int:
+        return self.outputs * self.choices * self.clusters
+
+    def add_classes(self, classes: tuple[Label, ...]) -> None:
+        """Take `classes`, among which are all the present ones, as the choices."""
+        kept = np.array([classes.index(label) for label in self.like.classes])
+        places = (kept[:, None] * self.clusters + np.arange(self.clusters)).ravel()
+        self.like, self.choices = replace(self.like, classes=classes), len(classes)
+        self.rams.move_columns(places, self.width)
+        # A new class has few rows as yet, so it is not bleached until the next tuning.
+        bleach = np.full(self.width, self.bleach.min() if self.rule == "fixed" else 0)
+        bleach[places] = self.bleach
+        self.bleach = bleach
+
+    def network(self, block_ram: bool) -> Network:
+        require(
+            self.rule != "ties",
+            'bleaching on ties takes many clocks, so no circuit runs it; use bleach="tuned"',
+        )
+        tuples, features = self.rams.tuples, self.like.features
+        tables = self.rams.dense(self.rams.contents > self.bleach)
+        layers = tuples.layers(features, tables, block_ram)
+
+        def last_outputs() -> Ints:
+            end = len(features) + sum(layer.outputs for layer in layers)
+            return np.arange(end - layers[-1].outputs, end)
+
+        wires = last_outputs()
+        if tuples.copies > 1:  # a Bloom filter answers when all of its tables do
+            reads = wires.reshape(tuples.rams, tuples.copies, -1).transpose(0, 2, 1)
+            all_of = np.arange(1 << tuples.copies) == (1 << tuples.copies) - 1
+            reads = reads.reshape(-1, tuples.copies)
+            layers.append(Lookup(reads, np.tile(all_of, (len(reads), 1))))
+            wires = last_outputs()
+        more, head = self._head(wires, np.tile(np.eye(self.width, dtype=np.int8), tuples.rams))
+        return Network(features, [*layers, *more], head)
+
+    def ranking(self, most: int) -> Ints:
+        counts, marks = self.rams.held_out()
+        fired = (counts > self.bleach).reshape(*counts.shape[:2], self.outputs, self.choices, -1)
+        fired, wanted = fired.any(axis=-1).view(np.int8), self._wanted(marks)[None, ..., None]
+        # A RAM multiplies each rival's odds against the right choice, so one product prices all.
+        lead = fired - np.take_along_axis(fired, wanted, axis=-1)
+        sharpness = np.float32(_SHARPNESS / np.sqrt(most))
+        factors = np.exp(sharpness * lead.reshape(len(lead), -1))
+        odds = np.ones(fired.shape[1:], np.float32)
+        order: list[int] = []
+        for _ in range(min(most, len(factors))):
+            losses = factors @ odds.ravel()
+            losses[order] = np.inf
+            order.append(int(losses.argmin()))
+            odds *= factors[order[-1]].reshape(odds.shape)
+            odds /= odds.sum(axis=-1, keepdims=True)
+        return np.array(order)
+
+    def _head(self, wires: Ints, tallies: Ints) -> tuple[list[Layer], Head]:
+        """What follows the votes, given that discriminator `k` has `tallies[k] @ wires`."""
+        if self.like.task == "vote":
+            bias = np.zeros(self.choices, np.int64)
+            return [], Vote(wires, tallies, bias, self.like.classes, self.like.names)
+        margins = Threshold(wires, tallies[1::2] - tallies[::2], np.zeros(self.outputs, np.int64))
+        return [margins], Bits(wires[-1] + 1 + np.arange(self.outputs), self.like.names)
+
+    def _marks(self, targets: Array) -> Marks:
+        columns = (targets + np.arange(self.outputs) * self.choices) * self.clusters
+        return Marks(columns, np.ones(columns.shape, np.int8))
+
+    def _wanted(self, marks: Marks) -> Ints:
+        return marks.columns // self.clusters % self.choices
+
+    def _scores(self, values: Array) -> Array:
+        return self._by_choice(self._votes(values))
+
+    def _votes(self, values: Array) -> Ints:
+        votes = bleaching.votes(values, self.bleach)
+        if self.rule == "ties":
+            bleaching.break_ties(values, votes, self.choices, self.clusters)
+        return votes
+
+    def _by_choice(self, votes: Ints) -> Ints:
+        if self.clusters > 1:
+            votes = votes.reshape(-1, self.clusters).max(axis=1)
+        return votes.reshape(-1, self.outputs, self.choices)
+
+    def _tune(self, values: Array, marks: Marks) -> None:
+        wanted, rams = self._wanted(marks).ravel(), self.rams.tuples.rams
+        right = np.arange(len(wanted)) * self.choices + wanted
+
+        def judge(votes: Ints) -> tuple[tuple[float, float], float]:
+            hits = (votes.argmax(axis=-1).ravel() == wanted).reshape(len(votes), -1).all(axis=1)
+            own = votes.ravel()[right].mean() / rams
+            return (float(hits.mean()), float(own - votes.mean() / rams)), own
+
+        if self.rule != "tuned":
+            self.quality, _ = judge(self._scores(values))
+            return
+        sizes = self.rams.totals
+        shares = [np.ones(self.width)]
+        if 2 * sizes[sizes > 0].min() < sizes.max():  # one level could silence a rare class
+            shares.append(sizes / sizes.max())
+        trials = []
+        for share in shares:
+            best, waited = (-np.inf, -np.inf), 0
+            for level in bleaching.levels(sizes.max()):
+                bleach = (level * share).astype(np.int64)
+                quality, own = judge(self._by_choice(bleaching.votes(values, bleach)))
+                trials.append((quality, bleach))
+                best, waited = max(best, quality), 0 if quality > best else waited + 1
+                if waited >= _PATIENCE and own < 0.75:  # no longer saturated, and past the peak
+                    break
+        self.quality, self.bleach = max(trials, key=lambda trial: trial[0])

@@ -1,0 +1,163 @@
+"""What the WiSARD estimators share: settings become tuples, and rows reach a `Model`."""
+
+from functools import cache
+from numbers import Integral
+from typing import Any, Self
+
+import numpy as np
+from sklearn.utils import check_random_state
+from sklearn.utils.validation import check_is_fitted
+
+from ..arrays import Array, Ints
+from ..errors import InputError, require
+from ..examples import Examples
+from ..layers import CELL_WIRES, MAX_ADDRESS_BITS
+from ..network import Network
+from ..trainers.estimator import NetworkEstimator
+from . import search
+from .budget import BLOCK_ADDRESS_BITS, ICEBREAKER, Budget, network_of
+from .model import Model
+from .thermometer import code_cuts
+from .tuples import Tuples, distinct_bits, given_mapping, random_hashes, random_mapping
+
+MAX_RAMS = 100_000
+_USUAL_BITS = 1024  # of a row, when the levels are left open
+_USUAL_LEVELS = 16
+
+
+class NoNetworkError(InputError, AttributeError):
+    """No circuit runs this model. As for any attribute that is absent, `hasattr` says False."""
+
+
+class WeightlessEstimator(NetworkEstimator):
+    """A subclass has these settings, and `_model`."""
+
+    tuple_size: int | None
+    rams: int | None
+    mapping: Any
+    thermometer: str
+    levels: int | None
+    hash_bits: int | None
+    cells: int | None
+    brams: int | None
+    hashes = 1
+
+    def _model(self, tuples: Tuples, like: Examples, rng: np.random.Generator) -> Model:
+        raise NotImplementedError
+
+    @property
+    def network_(self) -> Network:
+        """The same model for a chip, as it stands now. If none can run it, the error says why."""
+        check_is_fitted(self)
+        if self._network is None:
+            try:
+                self._network = network_of(self.model_, self._budget)
+            except InputError as error:
+                raise NoNetworkError(str(error)) from None
+        return self._network
+
+    @property
+    def mapping_(self) -> Ints:
+        """The bits that address each RAM, numbered `feature * levels + level`."""
+        return self.model_.rams.tuples.mapping
+
+    def _fit(self, examples: Examples, in_parts: bool = False) -> Self:
+        for name in ("tuple_size", "rams", "levels", "hashes", "hash_bits", "cells", "brams"):
+            value = getattr(self, name)
+            require(
+                isinstance(value, Integral | None), f"{name} must be a whole number, not {value!r}"
+            )
+        rng = np.random.default_rng(check_random_state(self.random_state).randint(1 << 31))
+        seed = rng.integers(1 << 31)
+        cuts = cache(lambda levels: code_cuts(examples, self.thermometer, levels))
+
+        def draw(size: int, levels: int, rams: int | None) -> Tuples:
+            return self._tuples(cuts(levels), size, rams, rng)
+
+        def train(tuples: Tuples) -> Model:
+            model = self._model(tuples, examples, np.random.default_rng(seed))  # one sample for all
+            model.learn(examples.codes, examples.targets)
+            return model
+
+        budget = None
+        if self.cells is not None or self.brams is not None:
+            budget = Budget(ICEBREAKER.cells if self.cells is None else self.cells, self.brams or 0)
+        is_open = self.rams is None and self.mapping is None
+        if is_open and (budget or (self.tuple_size is None and not in_parts and self._for_a_chip)):
+            is_binary = all(feature.bits == 1 for feature in examples.features)
+            sizes = search.SIZES if self.tuple_size is None else [self.tuple_size]
+            levels = (
+                search.LEVELS[: 1 if is_binary else None] if self.levels is None else [self.levels]
+            )
+            model = search.search(examples, budget or ICEBREAKER, sizes, levels, draw, train)
+        else:
+            size = BLOCK_ADDRESS_BITS if self.tuple_size is None else self.tuple_size
+            usual = min(_USUAL_LEVELS, max(1, _USUAL_BITS // len(examples.features)))
+            usual = usual if self.mapping is None else 1
+            model = train(draw(size, usual if self.levels is None else self.levels, self.rams))
+        self._network: Network | None = network_of(model, budget) if budget else None
+        self.model_, self._budget = model, budget
+        self._takes_codes = all(f.scale == 1 and f.offset == 0 for f in examples.features)
+        return self
+
+    @property
+    def _for_a_chip(self) -> bool:
+        """Whether a circuit can run these settings."""
+        return True
+
+    def _tuples(self, cuts: Ints, size: int, rams: int | None, rng: np.random.Generator) -> Tuples:
+        require(rams is None or 1 <= rams <= MAX_RAMS, f"rams must be from 1 to {MAX_RAMS:,}")
+        if self.mapping is None:
+            mapping = random_mapping(distinct_bits(cuts), size, rams, rng)
+        else:
+            mapping = given_mapping(self.mapping, cuts.size)
+        require(1 <= self.hashes <= CELL_WIRES, f"hashes must be from 1 to 4, not {self.hashes}")
+        if (bits := self.hash_bits) is None:
+            require(self.hashes == 1, "hashes needs hash_bits, the address bits of each table")
+            return Tuples(cuts, mapping)
+        require(1 <= bits <= 2 * MAX_ADDRESS_BITS, f"hash_bits must be from 1 to 32, not {bits}")
+        return Tuples(cuts, mapping, random_hashes(self.hashes, mapping.shape[1], bits, rng), bits)
+
+    def _start(self, examples: Examples) -> Self:
+        """Learn the first of several batches."""
+        is_binary = all(f.bits == 1 and f.offset == 0 for f in examples.features)
+        require(
+            is_binary or np.ptp(examples.codes, axis=0).any(),
+            "the first batch places the thermometer's cuts, so its rows must differ; give more "
+            "rows, or turn the rows into bits first with a fitted Thermometer",
+        )
+        return self._fit(examples, in_parts=True)
+
+    def _learn(self, codes: Ints, targets: Array) -> Self:
+        self.model_.learn(codes, targets)
+        self._network = None
+        return self
+
+    def _forget(self, codes: Ints, targets: Array) -> Self:
+        self.model_.forget(codes, targets)
+        self._network = None
+        return self
+
+    def _rows(self, X: Any, y: Any = None) -> Ints:
+        """Codes, or whole numbers that compare with every cut as their codes would."""
+        if not self.__sklearn_is_fitted__():
+            check_is_fitted(self)
+        features = self.model_.like.features
+        # Checking an array in scikit-learn's way takes longer than answering a row.
+        is_plain = (
+            type(X) is np.ndarray and X.ndim in (2, 3) and 0 < X.size == len(X) * len(features)
+        )
+        if is_plain and self._takes_codes and X.dtype.kind in "biu" and X.dtype.isnative:
+            codes: Ints = (X.view(np.uint8) if X.dtype.kind == "b" else X).reshape(len(X), -1)
+        else:
+            codes = self._codes(X, features)
+        if y is not None:
+            require(np.shape(y)[:1] == codes.shape[:1], f"y must have {len(codes)} rows, as X has")
+        return codes
+
+    def _scores(self, X: Any) -> Array:
+        codes = self._rows(X)
+        return self.model_.scores(codes)
+
+    def __sklearn_is_fitted__(self) -> bool:
+        return hasattr(self, "model_")

@@ -1,0 +1,82 @@
+"""The index: a number for each address that a table has seen, so memory grows with the data."""
+
+import numpy as np
+
+from ..arrays import Array, Ints
+from ..kernel import kernel
+
+_SPREAD = np.uint64(0x9E3779B97F4A7C15)  # 2**64 over the golden ratio
+
+
+class Index:
+    """An open hash table. Entry `k` is `addresses[k]` of `tables[k]`; 0 stands for "never seen"."""
+
+    def __init__(self) -> None:
+        self.size = 1
+        self.tables = np.zeros(1, np.uint32)
+        self.addresses = np.zeros(1, np.uint64)
+        self._slots = np.zeros(2, np.uint32)
+
+    def find(self, addresses: Array) -> Ints:
+        """The entries of `addresses[table, row]`."""
+        entries = np.empty(addresses.shape, np.uint32)
+        _find(self._slots, self.tables, self.addresses, addresses, entries)
+        return entries
+
+    def enter(self, addresses: Array) -> Ints:
+        """Like `find`, but an address never seen gets a new entry."""
+        most = self.size + addresses.size
+        self.tables, self.addresses = with_room(self.tables, most), with_room(self.addresses, most)
+        if 3 * most > 2 * len(self._slots):
+            self._slots = np.zeros(1 << (3 * most // 2).bit_length(), np.uint32)
+            _refill(self._slots, self.tables, self.addresses, self.size)
+        entries = np.empty(addresses.shape, np.uint32)
+        self.size = _enter(self._slots, self.tables, self.addresses, addresses, entries, self.size)
+        return entries
+
+
+def with_room(array: Array, length: int) -> Array:
+    """The array with zeros added up to `length` or more. Nothing else may hold a view of it."""
+    if len(array) < length:
+        array = np.require(array, requirements="OW")  # an unpickled array may not own its memory
+        # Growing in place avoids holding the old and the new copy at once.
+        array.resize((length + length // 8, *array.shape[1:]), refcheck=False)
+    return array
+
+
+@kernel
+def _probe(slots: Array, tables: Array, known: Array, table: int, address: np.uint64) -> np.uint64:
+    """The slot that holds the address, or the empty one that would."""
+    last, half = np.uint64(len(slots) - 1), np.uint64(32)
+    mixed = (address + np.uint64(table) * _SPREAD) * _SPREAD
+    slot: np.uint64 = (mixed ^ mixed >> half) * _SPREAD >> half & last
+    while slots[slot] and (known[slots[slot]] != address or tables[slots[slot]] != table):
+        slot = (slot + np.uint64(1)) & last
+    return slot
+
+
+@kernel
+def _find(slots: Array, tables: Array, known: Array, addresses: Array, entries: Array) -> None:
+    for table in range(len(addresses)):
+        for row in range(addresses.shape[1]):
+            entries[table, row] = slots[_probe(slots, tables, known, table, addresses[table, row])]
+
+
+@kernel
+def _enter(
+    slots: Array, tables: Array, known: Array, addresses: Array, entries: Array, size: int
+) -> int:
+    for table in range(len(addresses)):
+        for row in range(addresses.shape[1]):
+            slot = _probe(slots, tables, known, table, addresses[table, row])
+            if not slots[slot]:
+                slots[slot], tables[size], known[size] = size, table, addresses[table, row]
+                size += 1
+            entries[table, row] = slots[slot]
+    return size
+
+
+@kernel
+def _refill(slots: Array, tables: Array, known: Array, size: int) -> None:
+    for entry in range(1, size):
+        slots[_probe(slots, tables, known, np.int64(tables[entry]), known[entry])] = entry

@@ -1,0 +1,82 @@
+"""What discriminators and regression have in common."""
+
+from abc import ABC, abstractmethod
+
+import numpy as np
+
+from ..arrays import Array, Ints
+from ..examples import Examples
+from ..network import Network
+from .rams import Marks, Rams
+
+_RETUNE_SHARE = 0.05  # of the rows, so that learning row by row stays cheap
+_STRETCHES = 20
+_LONGEST_STRETCH = 200
+
+
+class Model(ABC):
+    """RAMs, how a row marks them, and how what it reads becomes an answer.
+
+    `like` names the features and outputs. `quality` is the held-out score at the last tuning, then
+    a finer measure that breaks ties; more is better.
+    """
+
+    counters = slice(None)  # the columns that count rows
+
+    def __init__(self, rams: Rams, like: Examples) -> None:
+        self.rams = rams
+        self.like = like.take(np.arange(0))
+        self.rows = 0
+        self.quality = (-np.inf, -np.inf)
+        self._untuned_rows = 0
+
+    def learn(self, codes: Ints, targets: Array) -> None:
+        stretch = np.clip(len(codes) // _STRETCHES, 1, _LONGEST_STRETCH) if self.like.ordered else 1
+        self._write(codes, targets, int(stretch))
+        self._changed(len(codes))
+
+    def forget(self, codes: Ints, targets: Array) -> None:
+        self.rams.forget(codes, self._marks(targets), self.counters)
+        self._changed(-len(codes))
+
+    def scores(self, codes: Ints) -> Array:
+        rams = self.rams
+        parts = [
+            self._scores(rams.read(rams.find(codes[rows]))) for rows in rams.batches(len(codes))
+        ]
+        return parts[0] if len(parts) == 1 else np.concatenate(parts)
+
+    @property
+    @abstractmethod
+    def width(self) -> int:
+        """Bits in each entry of the network's tables."""
+
+    @abstractmethod
+    def network(self, block_ram: bool) -> Network:
+        """The network that gives the same answers."""
+
+    @abstractmethod
+    def ranking(self, most: int) -> Ints:
+        """Up to `most` RAMs, each the one that helps those before it most on held-out rows."""
+
+    @abstractmethod
+    def _marks(self, targets: Array) -> Marks: ...
+
+    @abstractmethod
+    def _scores(self, values: Array) -> Array:
+        """The answers for `values[ram, row, column]`."""
+
+    @abstractmethod
+    def _tune(self, values: Array, marks: Marks) -> None: ...
+
+    def _write(self, codes: Ints, targets: Array, stretch: int) -> None:
+        self.rams.learn(codes, self._marks(targets), stretch)
+
+    def _changed(self, rows: int) -> None:
+        self.rows += rows
+        self._untuned_rows += abs(rows)
+        if self._untuned_rows >= _RETUNE_SHARE * self.rows:
+            values, marks = self.rams.held_out()
+            if len(marks.columns):
+                self._tune(values, marks)
+                self._untuned_rows = 0

@@ -1,0 +1,185 @@
+"""RAMs: the store under every weightless model. Learning adds to it and forgetting subtracts."""
+
+from collections.abc import Iterator
+from typing import NamedTuple
+
+import numpy as np
+
+from ..arrays import Array, Ints
+from ..errors import require
+from ..kernel import kernel
+from .index import Index, with_room
+from .tuples import Tuples
+
+_BATCH_ADDRESSES = 1 << 14  # keeps a batch in the processor's cache
+_SAMPLE_ROWS = 3000
+_SAMPLE_VALUES = 1 << 25
+
+
+class Marks(NamedTuple):
+    """What rows leave in each entry that they address: `amounts[row, k]` in `columns[row, k]`."""
+
+    columns: Ints
+    amounts: Array
+
+    def take(self, rows: Array | slice) -> "Marks":
+        return Marks(self.columns[rows], self.amounts[rows])
+
+
+class Rams:
+    """`contents[entry, column]` for the addresses seen, and `totals[column]` over all rows.
+
+    A random sample of the rows learned is kept for tuning. Any row is held out exactly by taking
+    its marks away again, so tuning needs no second model and costs no training rows.
+    """
+
+    def __init__(self, tuples: Tuples, columns: int, dtype: type, rng: np.random.Generator) -> None:
+        self.tuples = tuples
+        self.index = Index()
+        self.contents: Array = np.zeros((1, columns), dtype)
+        self.totals = np.zeros(columns)
+        self._rng = rng
+        self._sample: list[Array] = []  # priority, entries, columns and amounts; a row each
+
+    def batches(self, rows: int) -> Iterator[slice]:
+        size = 8 * max(4, _BATCH_ADDRESSES // (8 * self.tuples.rams * self.tuples.copies))
+        return (slice(start, start + size) for start in range(0, rows, size))
+
+    def find(self, codes: Ints) -> Ints:
+        """The entry that each table reads, shaped `(tables, rows)`."""
+        return self.index.find(self.tuples.addresses(codes))
+
+    def enter(self, codes: Ints) -> Ints:
+        """Like `find`, with a new entry for an address never seen."""
+        entries = self.index.enter(self.tuples.addresses(codes))
+        self.contents = with_room(self.contents, self.index.size)
+        return entries
+
+    def read(self, entries: Ints) -> Array:
+        """Contents shaped `(rams, rows, columns)`. A Bloom filter gives its smallest count."""
+        values = self.contents.take(entries, axis=0)
+        if self.tuples.copies == 1:
+            return values
+        return np.asarray(values.reshape(self.tuples.rams, -1, *values.shape[1:]).min(axis=1))
+
+    def reserve(self, rows: float) -> None:
+        """Widen the counters if a column that holds this many rows could overflow."""
+        if self.contents.dtype == np.int16 and rows > np.iinfo(np.int16).max:
+            self.contents = self.contents.astype(np.int32)
+
+    def learn(self, codes: Ints, marks: Marks, stretch: int = 1) -> None:
+        totals = self._totals(marks)
+        self.reserve((self.totals + totals).max())
+        self.contents = np.require(self.contents, requirements="W")
+        for rows in self.batches(len(codes)):
+            entries = self.enter(codes[rows])
+            _add(self.contents, entries, *marks.take(rows), 1)
+        self.record(codes, marks, stretch)
+
+    def record(self, codes: Ints, marks: Marks, stretch: int) -> None:
+        """Note rows whose marks are made. Each `stretch` of them is sampled and held out whole."""
+        self.totals = self.totals + self._totals(marks)
+        values = self.tuples.rams * self.tuples.copies * len(self.totals)
+        most = min(_SAMPLE_ROWS, max(200, _SAMPLE_VALUES // values))
+        priority = self._rng.random(-(-len(codes) // stretch)).repeat(stretch)[: len(codes)]
+        full = self._sample and len(self._sample[0]) >= most
+        bar = self._sample[0][-1] if full else np.sort(priority)[:most][-1]
+        rows = np.flatnonzero(priority <= bar)
+        if len(rows):
+            found = [self.find(codes[rows[batch]]).T for batch in self.batches(len(rows))]
+            sample = [priority[rows], np.concatenate(found), *marks.take(rows)]
+            if self._sample:
+                sample = [np.concatenate(both) for both in zip(self._sample, sample, strict=True)]
+            order = np.argsort(sample[0], kind="stable")[:most]
+            self._sample = [part[order] for part in sample]
+
+    def forget(self, codes: Ints, marks: Marks, counters: slice) -> None:
+        """Take marks away. If any of the `counters` columns would go below zero, change nothing."""
+        totals = self.totals - self._totals(marks)
+        unknown = "some of these rows were never learned with these labels; none was forgotten"
+        require(totals[counters].min() >= 0, unknown)
+        batches = [(self.find(codes[rows]), marks.take(rows)) for rows in self.batches(len(codes))]
+        self.contents = np.require(self.contents, requirements="W")
+        for entries, batch in batches:
+            _add(self.contents, entries, *batch, -1)
+        known = all(self.read(entries)[..., counters].min() >= 0 for entries, _ in batches)
+        if not known:
+            for entries, batch in batches:
+                _add(self.contents, entries, *batch, 1)
+            self.contents[0] = 0
+        require(known, unknown)
+        self.totals = totals
+        gone = {key for entries, batch in batches for key in _keys(entries.T, *batch)}
+        kept = np.array([key not in gone for key in _keys(*self._sample[1:])], bool)
+        self._sample = [part[kept] for part in self._sample]
+
+    def held_out(self) -> tuple[Array, Marks]:
+        """What each sampled row would read had its stretch never been learned, and its marks."""
+        priority, by_row, *rest = self._sample
+        entries, marks = by_row.T, Marks(*rest)
+        values = self.read(entries)
+        starts = np.flatnonzero(np.diff(priority, prepend=-1))
+        if len(starts) == len(priority):
+            own = np.zeros(values.shape[1:], values.dtype)
+            np.put_along_axis(own, *marks, axis=1)
+            values -= own
+            return values, marks
+        for rows in map(slice, starts, [*starts[1:], None]):
+            stretch = np.ascontiguousarray(entries[:, rows])
+            before = self.contents[stretch]
+            _add(self.contents, stretch, *marks.take(rows), -1)
+            values[:, rows] = self.read(stretch)
+            self.contents[stretch] = before
+        return values, marks
+
+    def move_columns(self, places: Ints, columns: int) -> None:
+        """Make room for more columns: column `k` moves to `places[k]`."""
+        contents = np.zeros((len(self.contents), columns), self.contents.dtype)
+        contents[:, places] = self.contents
+        self.contents, self.totals = contents, np.bincount(places, self.totals, columns)
+        self._sample[2] = places[self._sample[2]]
+
+    def dense(self, values: Array) -> Array:
+        """`values[entry]` laid out as whole tables: `[table, address]`."""
+        tuples, seen = self.tuples, slice(1, self.index.size)
+        tables = np.empty(
+            (tuples.rams * tuples.copies, 1 << tuples.address_bits, *values.shape[1:]), values.dtype
+        )
+        tables[:] = values[0]
+        tables[self.index.tables[seen], self.index.addresses[seen]] = values[seen]
+        return tables
+
+    def ones(self) -> Array:
+        """`[column, feature, level]`: the sum of the marks of the rows in which that bit was 1."""
+        require(self.tuples.hashes is None, "hashed tables do not keep which bits were 1")
+        mapping, seen = self.tuples.mapping, slice(self.index.size)
+        sums = np.zeros((self.tuples.cuts.size, len(self.totals)))
+        _unmap(self.contents[seen], self.index.tables, self.index.addresses, mapping, sums)
+        sums /= np.bincount(mapping.ravel(), minlength=len(sums)).clip(1)[:, None]
+        return sums.T.reshape(-1, *self.tuples.cuts.shape)
+
+    def _totals(self, marks: Marks) -> Array:
+        return np.bincount(marks.columns.ravel(), marks.amounts.ravel(), len(self.totals))
+
+
+def _keys(*parts: Array) -> Iterator[bytes]:
+    return (row.tobytes() for row in np.hstack(parts, dtype=np.float64))
+
+
+@kernel
+def _add(contents: Array, entries: Array, columns: Array, amounts: Array, sign: int) -> None:
+    for mark in range(columns.shape[1]):
+        for table in range(len(entries)):
+            for row in range(entries.shape[1]):
+                contents[entries[table, row], np.uint32(columns[row, mark])] += (
+                    sign * amounts[row, mark]
+                )
+
+
+@kernel
+def _unmap(contents: Array, tables: Array, addresses: Array, mapping: Array, sums: Array) -> None:
+    for entry in range(len(contents)):
+        for place in range(mapping.shape[1]):
+            if addresses[entry] >> np.uint64(place) & np.uint64(1):
+                for column in range(contents.shape[1]):
+                    sums[mapping[tables[entry], place], column] += contents[entry, column]

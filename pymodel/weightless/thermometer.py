@@ -1,0 +1,86 @@
+"""Thermometers: a number becomes one bit for each cut that it is above."""
+
+from statistics import NormalDist
+from typing import Any, Self
+
+import numpy as np
+from sklearn.base import BaseEstimator, TransformerMixin
+from sklearn.utils.validation import _check_feature_names_in, check_is_fitted, validate_data
+
+from ..arrays import Array, Floats, Ints
+from ..errors import require
+from ..examples import Examples
+
+KINDS = ("quantile", "uniform", "gaussian")
+MAX_LEVELS = 1024
+_SAMPLE_VALUES = 1 << 22
+
+
+def place_cuts(values: Array, kind: str, levels: int) -> Floats:
+    """Rising cuts shaped `(features, levels)`. They repeat where a column has few values."""
+    require(kind in KINDS, f"a thermometer is one of {', '.join(KINDS)}, not {kind!r}")
+    require(1 <= levels <= MAX_LEVELS, f"levels must be from 1 to {MAX_LEVELS}, not {levels}")
+    shares = np.arange(1, levels + 1) / (levels + 1)
+    if kind == "uniform":
+        low, high = (end.astype(np.float64)[:, None] for end in (values.min(0), values.max(0)))
+        return np.asarray(low + (high - low) * shares)
+    sample = values[:: 1 + values.size // _SAMPLE_VALUES | 1]
+    if kind == "quantile":
+        return np.array([_quantiles(column, shares) for column in sample.T])
+    normal = np.array([NormalDist().inv_cdf(share) for share in shares])
+    return np.asarray(sample.mean(axis=0)[:, None] + sample.std(axis=0)[:, None] * normal)
+
+
+def code_cuts(examples: Examples, kind: str, levels: int) -> Ints:
+    """Cuts on the examples' codes. A one-bit feature is its own bit."""
+    tops = np.array([feature.top for feature in examples.features])
+    if tops.max() == 1:
+        place_cuts(examples.codes[:1, :1], kind, levels)  # still refuses bad settings
+        return np.zeros((len(tops), 1), np.int64)
+    cuts = np.floor(place_cuts(examples.codes, kind, levels)).astype(np.int64)
+    return np.asarray(cuts.clip(0, tops[:, None] - 1))
+
+
+def _quantiles(column: Array, shares: Floats) -> Floats:
+    """Cuts halfway between neighbouring values, at the gaps nearest to these shares of the rows."""
+    values, counts = np.unique(column, return_counts=True)
+    if len(values) == 1:
+        return np.full(len(shares), float(values[0]))
+    gaps = np.arange(len(values) - 1)
+    if len(gaps) > len(shares):
+        below = counts.cumsum()[:-1] / len(column)
+        chosen = np.rint(np.interp(shares, below, gaps)).astype(np.int64)
+    else:
+        chosen = np.arange(len(shares)).clip(max=gaps[-1])
+    return np.asarray(values[chosen] / 2 + values[chosen + 1] / 2)
+
+
+class Thermometer(TransformerMixin, BaseEstimator):
+    """Turn each column into `levels` bits; bit `feature * levels + k` is `x > cuts_[feature, k]`.
+
+    Between the cuts lie equal shares of the rows ("quantile"), equal steps of the range
+    ("uniform"), or equal shares of a normal curve fitted to the column ("gaussian").
+    """
+
+    def __init__(self, kind: str = "quantile", levels: int = 8) -> None:
+        self.kind = kind
+        self.levels = levels
+
+    def fit(self, X: Any, y: Any = None) -> Self:
+        self.cuts_ = place_cuts(validate_data(self, X), self.kind, self.levels)
+        return self
+
+    def transform(self, X: Any) -> Array:
+        check_is_fitted(self)
+        values = validate_data(self, X, reset=False)
+        return np.asarray(values[:, :, None] > self.cuts_).reshape(len(values), -1).view(np.uint8)
+
+    def get_feature_names_out(self, input_features: Any = None) -> Array:
+        check_is_fitted(self)
+        names = _check_feature_names_in(self, input_features)
+        return np.array([f"{name}_{k}" for name in names for k in range(self.levels)], object)
+
+    def __sklearn_tags__(self) -> Any:
+        tags = super().__sklearn_tags__()  # type: ignore[no-untyped-call]
+        tags.transformer_tags.preserves_dtype = []
+        return tags
