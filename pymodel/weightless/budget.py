@@ -48,10 +48,10 @@ class Budget:
         """Why these tables do not fit, and the settings that would."""
         hashed = f"hash_bits={BLOCK_ADDRESS_BITS if self.brams else CELL_WIRES}, "
         return (
-            f"These tables of 2**{address_bits} entries do not fit {self}. To keep {tuple_size}-bit "
-            f"tuples, set {hashed if address_bits > CELL_WIRES else ''}cells={self.cells}, "
-            f"brams={self.brams} and leave out rams and mapping. Leave out tuple_size too, and the "
-            "best size that fits is chosen."
+            f"These tables of 2**{address_bits} entries do not fit {self}. To keep "
+            f"{tuple_size}-bit tuples, set {hashed if address_bits > CELL_WIRES else ''}"
+            f"cells={self.cells}, brams={self.brams} and leave out rams and mapping. Leave out "
+            "tuple_size too, and the best size that fits is chosen."
         )
 
 

@@ -63,7 +63,7 @@ class Clusters(Discriminators):
         rams.record(codes, marks, stretch)
 
     def _head(self, wires: Ints, tallies: Ints) -> tuple[list[Layer], Head]:
-        """Compare every two rival discriminators. A choice wins if one of its own beats them all."""
+        """Compare every two rival discriminators. A choice wins if one of its own is unbeaten."""
         count = self.outputs * self.choices
         # An empty discriminator has no votes, but the first of each choice stays to settle ties.
         used = np.flatnonzero((self.rams.totals > 0) | (np.arange(self.width) % self.clusters == 0))
@@ -102,7 +102,7 @@ def _join(
     min_score: float,
     interval: float,
 ) -> None:
-    """Learn row by row, moving each of `columns` from a choice's first cluster to the one joined."""
+    """Learn row by row, moving `columns` from each choice's first cluster to the one joined."""
     rams = len(entries) // copies
     for row in range(len(columns)):
         for output in range(columns.shape[1]):

@@ -9,12 +9,13 @@ from ..arrays import Array, Ints
 from ..errors import require
 from ..examples import Examples
 from ..heads import Bits, Head, Label, Vote
-from ..layers import Layer, Lookup, Threshold
+from ..layers import Layer, Threshold
 from ..network import Network
 from . import bleaching
 from .model import Model
 from .rams import Marks, Rams
 from .tuples import Tuples
+from .wires import all_agree, last_outputs, place_values
 
 _PATIENCE = 3  # levels tried after the best one
 _SHARPNESS = 3.0  # of the loss that ranks RAMs, over the root of their number
@@ -70,19 +71,10 @@ class Discriminators(Model):
         tuples, features = self.rams.tuples, self.like.features
         tables = self.rams.dense(self.rams.contents > self.bleach)
         layers = tuples.layers(features, tables, block_ram)
-
-        def last_outputs() -> Ints:
-            end = len(features) + sum(layer.outputs for layer in layers)
-            return np.arange(end - layers[-1].outputs, end)
-
-        wires = last_outputs()
-        if tuples.copies > 1:  # a Bloom filter answers when all of its tables do
-            reads = wires.reshape(tuples.rams, tuples.copies, -1).transpose(0, 2, 1)
-            all_of = np.arange(1 << tuples.copies) == (1 << tuples.copies) - 1
-            reads = reads.reshape(-1, tuples.copies)
-            layers.append(Lookup(reads, np.tile(all_of, (len(reads), 1))))
-            wires = last_outputs()
-        more, head = self._head(wires, np.tile(np.eye(self.width, dtype=np.int8), tuples.rams))
+        if tuples.copies > 1:
+            layers.append(all_agree(last_outputs(features, layers), tuples.copies, self.width))
+        tallies = np.tile(place_values(self.width, 1), tuples.rams)
+        more, head = self._head(last_outputs(features, layers), tallies)
         return Network(features, [*layers, *more], head)
 
     def ranking(self, most: int) -> Ints:

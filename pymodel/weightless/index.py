@@ -1,10 +1,15 @@
 """The index: a number for each address that a table has seen, so memory grows with the data."""
 
+import math
+import mmap
+
 import numpy as np
 
 from ..arrays import Array, Ints
 from ..kernel import kernel
 
+MAX_TABLES = 1 << 16
+_MAPPED_BYTES = 1 << 18
 _SPREAD = np.uint64(0x9E3779B97F4A7C15)  # 2**64 over the golden ratio
 
 
@@ -13,7 +18,7 @@ class Index:
 
     def __init__(self) -> None:
         self.size = 1
-        self.tables = np.zeros(1, np.uint32)
+        self.tables = np.zeros(1, np.uint16)
         self.addresses = np.zeros(1, np.uint64)
         self._slots = np.zeros(2, np.uint32)
 
@@ -36,12 +41,16 @@ class Index:
 
 
 def with_room(array: Array, length: int) -> Array:
-    """The array with zeros added up to `length` or more. Nothing else may hold a view of it."""
-    if len(array) < length:
-        array = np.require(array, requirements="OW")  # an unpickled array may not own its memory
-        # Growing in place avoids holding the old and the new copy at once.
-        array.resize((length + length // 8, *array.shape[1:]), refcheck=False)
-    return array
+    """The array with zeros added, up to `length` or more."""
+    if len(array) >= length:
+        return array
+    shape = 2 * length, *array.shape[1:]
+    if (size := math.prod(shape) * array.itemsize) < _MAPPED_BYTES:
+        roomy = np.zeros(shape, array.dtype)
+    else:  # pages of its own take no memory until used, and leave no hole in the heap once freed
+        roomy = np.ndarray(shape, array.dtype, mmap.mmap(-1, size, access=mmap.ACCESS_COPY))
+    roomy[: len(array)] = array
+    return roomy
 
 
 @kernel

@@ -12,6 +12,7 @@ from ..network import Network
 from .model import Model
 from .rams import Marks, Rams
 from .tuples import Tuples
+from .wires import last_outputs, place_values
 
 _POWERS = {"harmonic": -1.0, "geometric": 0.0}
 _NAMES = ("summed", "pooled", "median", "exponential", *_POWERS)
@@ -51,10 +52,8 @@ class Means(Model):
         levels = self.rams.dense(self._levels(self.rams.contents))
         tables = (levels[..., None] >> bit & 1).reshape(*levels.shape[:2], self.width)
         layers = tuples.layers(features, tables, block_ram)
-        end = len(features) + sum(layer.outputs for layer in layers)
-        wires = np.arange(end - layers[-1].outputs, end)
-        weights = np.tile(np.kron(np.eye(self.outputs, dtype=np.int64), 1 << bit), tuples.rams)
-        bias = np.zeros(self.outputs, np.int64)
+        weights = np.tile(place_values(self.outputs, self.value_bits), tuples.rams)
+        wires, bias = last_outputs(features, layers), np.zeros(self.outputs, np.int64)
         head = Levels(wires, weights, bias, self.like.names, self._steps, self._offsets)
         return Network(features, layers, head)
 

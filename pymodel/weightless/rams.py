@@ -12,7 +12,7 @@ from .index import Index, with_room
 from .tuples import Tuples
 
 _BATCH_ADDRESSES = 1 << 14  # keeps a batch in the processor's cache
-_SAMPLE_ROWS = 3000
+SAMPLE_ROWS = 2000
 _SAMPLE_VALUES = 1 << 25
 
 
@@ -80,10 +80,11 @@ class Rams:
         """Note rows whose marks are made. Each `stretch` of them is sampled and held out whole."""
         self.totals = self.totals + self._totals(marks)
         values = self.tuples.rams * self.tuples.copies * len(self.totals)
-        most = min(_SAMPLE_ROWS, max(200, _SAMPLE_VALUES // values))
+        most = min(SAMPLE_ROWS, max(200, _SAMPLE_VALUES // values))
         priority = self._rng.random(-(-len(codes) // stretch)).repeat(stretch)[: len(codes)]
+        last = min(most, len(codes)) - 1
         full = self._sample and len(self._sample[0]) >= most
-        bar = self._sample[0][-1] if full else np.sort(priority)[:most][-1]
+        bar = self._sample[0][-1] if full else np.partition(priority, last)[last]
         rows = np.flatnonzero(priority <= bar)
         if len(rows):
             found = [self.find(codes[rows[batch]]).T for batch in self.batches(len(rows))]

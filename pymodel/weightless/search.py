@@ -13,6 +13,7 @@ from ..examples import Examples
 from ..progress import progress
 from .budget import LOGIC_ADDRESS_BITS, Budget, block_rams
 from .model import Model
+from .rams import SAMPLE_ROWS
 from .tuples import Tuples
 
 SIZES = (2, 3, 4, 5, 6, 8, 9, 10, 11)
@@ -37,7 +38,7 @@ def search(
 ) -> Model:
     """Climb through tuple sizes and thermometer levels. `draw(size, levels, rams)` is at random."""
     width = train(draw(sizes[0], levels[0], 1)).width
-    pool_size = int(np.clip(_POOL_VALUES // (width * min(len(examples), 3000)), 64, _POOL))
+    pool_size = int(np.clip(_POOL_VALUES // (width * min(len(examples), SAMPLE_ROWS)), 64, _POOL))
 
     @cache
     def trial(size: int, level: int, block_ram: bool) -> Trial:

@@ -12,6 +12,7 @@ from ..errors import require
 from ..features import Feature
 from ..kernel import kernel
 from ..layers import MAX_TUPLE, Encoder, Layer, Lookup
+from .index import MAX_TABLES
 
 
 @dataclass(frozen=True, eq=False)
@@ -27,6 +28,10 @@ class Tuples:
     mapping: Ints
     hashes: Ints | None = None
     hash_bits: int = 0
+
+    def __post_init__(self) -> None:
+        tables = self.rams * self.copies
+        require(tables <= MAX_TABLES, f"the limit is {MAX_TABLES:,} tables, not {tables:,}")
 
     @property
     def rams(self) -> int:
