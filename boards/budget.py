@@ -11,6 +11,8 @@ from ..pymodel.progress import log
 from ..pymodel.trainers.estimator import NetworkEstimator
 from ..pymodel.trainers.families import estimator
 from .catalog import Board, find_board
+from .fitting import board_usage, core_budget
+from .toolchain import core_usage
 
 _ATTEMPTS = 8
 
@@ -43,8 +45,6 @@ def fit(
     trainer = estimator(family, examples.task, **{"random_state": seed} | settings)
     chosen = None if board is None else find_board(board)
     if chosen:
-        from .build import core_budget
-
         cells = core_budget(chosen)
     if cells is None:
         return Fit(trainer.fit_examples(examples).network_, trainer)
@@ -87,13 +87,9 @@ def check_budget(cells: int | None, board: str | Board | None) -> None:
 
 def _measure(network: Network, trainer: NetworkEstimator, board: Board | None) -> tuple[Fit, int]:
     """The network's packed size, and the cells that count against the budget."""
-    from .toolchain import core_usage
-
     core = core_usage(network)
     if board is None:
         return Fit(network, trainer, core.cells, brams=core.brams), core.cells
-    from .build import board_usage, core_budget
-
     whole = board_usage(network, board)
     require(
         whole.brams <= board.brams,

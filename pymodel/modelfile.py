@@ -20,6 +20,9 @@ from .signals import pack, unpack
 FORMAT = "lutwise model"
 VERSION = 1
 MAX_BYTES = 16 << 20
+MAX_TEXT = 1000  # characters in a name or a label
+_MAX_BRACKETS = 1_100_000  # a parsed list takes twenty times the memory of its text
+_ARRAYS = {"wires", "cuts", "hashes", "weights", "drops", "thresholds", "bias", "steps", "offsets"}
 
 _LAYERS = {"encoder": Encoder, "lookup": Lookup, "threshold": Threshold}
 _HEADS = {"bits": Bits, "vote": Vote, "levels": Levels}
@@ -31,6 +34,7 @@ N = TypeVar("N")
 def text(network: object) -> str:
     """The content of a network's model file."""
     body = plain(network)
+    _check_texts(body)
     document = {"format": FORMAT, "version": VERSION, "sha256": _digest(body), "network": body}
     content = json.dumps(document, separators=(",", ":")) + "\n"
     require(
@@ -49,6 +53,7 @@ def read(network: Callable[..., N], path: PathLike) -> N:
         content = file.read(MAX_BYTES + 1)
     try:
         require(len(content) <= MAX_BYTES, f"it is larger than {MAX_BYTES >> 20} MB")
+        require(content.count(b"[") + content.count(b"{") <= _MAX_BRACKETS, "it has too many parts")
         document = json.loads(content)
         require(document["format"] == FORMAT, "it is another kind of file")
         if document["version"] <= VERSION:
@@ -58,7 +63,8 @@ def read(network: Callable[..., N], path: PathLike) -> N:
     except (ArithmeticError, LookupError, RecursionError, TypeError, ValueError) as error:
         cause = error if isinstance(error, InputError) else "it is damaged or another kind of file"
         raise InputError(
-            f"{path} is not a usable lutwise model: {cause}. Restore it from a copy or train again."
+            f"{path} is not a usable lutwise model: {str(cause)[:200]}. "
+            "Restore it from a copy or train again."
         ) from None
     raise InputError(f"{path} was saved by a newer lutwise; upgrade lutwise to open it.")
 
@@ -68,7 +74,7 @@ def plain(value: Any) -> Any:
     if is_dataclass(value):
         kind = {"kind": _KINDS[type(value)]} if type(value) in _KINDS else {}
         return kind | {field.name: plain(getattr(value, field.name)) for field in fields(value)}
-    if isinstance(value, tuple):
+    if isinstance(value, tuple | list):
         return [plain(item) for item in value]
     if isinstance(value, np.ndarray) and value.dtype == np.bool_:
         return {"shape": list(value.shape), "hex": pack(value.ravel()).tobytes().hex()}
@@ -76,18 +82,40 @@ def plain(value: Any) -> Any:
 
 
 def _parts(body: dict[str, Any]) -> dict[str, Any]:
+    _check_texts(body)
     return {
-        "features": [Feature(**feature) for feature in body["features"]],
+        "features": [_feature(**feature) for feature in body["features"]],
         "layers": [_part(_LAYERS, **layer) for layer in body["layers"]],
         "head": _part(_HEADS, **body["head"]),
-        "feedback": body["feedback"],
+        "feedback": _numbers(body["feedback"]),
     }
+
+
+def _check_texts(body: dict[str, Any]) -> None:
+    texts = [*body["head"]["names"], *body["head"].get("classes", ())]
+    texts += [text for each in body["features"] for text in (each["name"], *each["categories"])]
+    for text in map(str, texts):
+        require(
+            len(text) <= MAX_TEXT and text.encode(errors="replace").decode() == text,
+            f"a name or label must be Unicode text of at most {MAX_TEXT} characters, "
+            f"unlike {text[:30]!r}",
+        )
+
+
+def _feature(scale: float, offset: float, **settings: Any) -> Feature:
+    return Feature(scale=float(scale), offset=float(offset), **settings)
+
+
+def _numbers(nested: object) -> Array:
+    """Left to choose a type, numpy makes every item as large as the longest text among them."""
+    return np.array(nested, np.float64)
 
 
 def _part(kinds: dict[str, Any], /, kind: str, **settings: Any) -> Any:
     if "tables" in settings:
         settings["tables"] = _tables(**settings["tables"])
-    return kinds[kind](**settings)
+    arrays = {key: _numbers(settings[key]) for key in _ARRAYS if settings.get(key) is not None}
+    return kinds[kind](**settings | arrays)
 
 
 def _tables(shape: list[int], hex: str) -> Array:
@@ -99,4 +127,4 @@ def _tables(shape: list[int], hex: str) -> Array:
 
 
 def _digest(body: object) -> str:
-    return hashlib.sha256(json.dumps(body, sort_keys=True).encode()).hexdigest()
+    return hashlib.sha256(json.dumps(body, sort_keys=True, allow_nan=False).encode()).hexdigest()

@@ -1,5 +1,6 @@
 """Finding the table among a file's rows: what lies above it, its header and its width."""
 
+import re
 from collections import Counter
 from collections.abc import Collection, Iterator, Sequence
 from itertools import chain, islice
@@ -20,6 +21,7 @@ MAX_ROWS = 10_000_000
 MAX_CELLS = 250_000_000
 _HEAD_ROWS = 200
 _BATCH_CELLS = 1 << 17
+_UNIT = re.compile(r"\D{0,3}|[(\[].*")
 _LABELS = {"label", "class", "target"}
 
 
@@ -60,7 +62,7 @@ def _survey(rows: list[list[str]], expected: set[str]) -> tuple[int | None, int,
     counts = Counter(widths[-2::-1] + widths[-1:])  # in a tie, trust neither the top nor a cut end
     width = counts.most_common(1)[0][0]
     full = [k for k, each in enumerate(widths) if each >= width]
-    sample = [rows[k] for k in full[1:][-20:]] or rows[-1:]
+    sample = [rows[k] for k in full[1:][-20:] or full]
     numeric = {c for c in range(width) if 2 * sum(is_number(r[c]) for r in sample) >= len(sample)}
 
     def is_data(k: int) -> bool:
@@ -75,9 +77,10 @@ def _survey(rows: list[list[str]], expected: set[str]) -> tuple[int | None, int,
             )
         return k > full[0] or len(foreign) < width
 
-    def likeness(k: int) -> tuple[int, int, int]:
+    def likeness(k: int) -> tuple[int, ...]:
         names = {fold(cell) for cell in rows[k] if not is_number(cell)}
-        return len(names & expected), len(names - {""}), k
+        is_units = 2 * sum(map(bool, map(_UNIT.fullmatch, names))) > len(names)
+        return len(names & expected), len(names - {""}), not is_units, k
 
     start = next((k for k in full if is_data(k)), len(rows))
     header = max((k for k in full if k < start), key=likeness, default=None)

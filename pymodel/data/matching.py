@@ -62,12 +62,14 @@ def read_rows(network: Network, data: Data, skip_bad_rows: bool = False) -> Rows
     return Rows(table_codes(network.features, table, inputs), table.lines)
 
 
-def read_test(like: Network | Examples, data: Data, skip_bad_rows: bool = False) -> Examples:
+def read_test(
+    like: Network | Examples, data: Data, skip_bad_rows: bool = False, part: str = "test"
+) -> Examples:
     """Labelled rows, coded as `like` codes them. A label that it does not know becomes -1."""
     shape = _Shape.of(like)
     features, arrays = shape.features, is_arrays(data)
     if arrays:
-        x, table = read_arrays(data, "test", labelled=True)
+        x, table = read_arrays(data, part, labelled=True)
         assert table is not None
         outputs: Sequence[int] = range(len(table.columns))
         require(

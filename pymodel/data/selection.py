@@ -3,6 +3,7 @@
 import re
 from collections import Counter
 from collections.abc import Sequence
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -65,23 +66,27 @@ def read_examples(
 def array_inputs(x: Array) -> dict[str, Any]:
     """The `features`, `codes` and `image` of examples, for rows of numbers or for images."""
     values = x.reshape(len(x), -1)
-    features = covering([f"x{k}" for k in range(values.shape[1])], values, x.ndim == 3)
-    image = x.shape[1:] if x.ndim == 3 else None
+    count, image = values.shape[1], x.shape[1:] if x.ndim == 3 else None
+    require(count <= MAX_FEATURES, f"the limit is {MAX_FEATURES:,} features, not {count:,}")
+    names = [f"x{k}" for k in range(count)]
+    if values.dtype in (np.bool_, np.uint8):  # already codes, so there is nothing to sort or copy
+        codes = values.view(np.uint8)
+        bits = 1 if values.dtype == np.bool_ else max(1, int(codes.max()).bit_length())
+        features = tuple(Feature(name, bits) for name in names)
+        return {"features": features, "codes": codes, "image": image}
+    if image:
+        pixel = _pixel(values)
+        features = tuple(replace(pixel, name=name) for name in names)
+    else:
+        features = tuple(map(Feature.covering, names, values.T))
     return {"features": features, "codes": quantise(features, values), "image": image}
 
 
-def covering(names: Sequence[str], values: Array, is_image: bool) -> tuple[Feature, ...]:
-    """The features for columns of numbers. All pixels get one width, even a dark corner."""
-    count = len(names)
-    require(count <= MAX_FEATURES, f"the limit is {MAX_FEATURES:,} features, not {count:,}")
-    if not is_image:
-        return tuple(map(Feature.covering, names, values.T))
-    ends = np.array([values.min(), values.max()], np.float64)
+def _pixel(values: Array) -> Feature:
+    """One feature that suits every pixel, even a corner that is always dark."""
     is_whole = values.dtype.kind != "f" or (values == np.floor(values)).all()
-    pixel = Feature.covering(
-        "", ends if is_whole else np.append(ends, ends[0] + 1e-3 * np.ptp(ends)), 8
-    )
-    return tuple(Feature(name, pixel.bits, pixel.scale, pixel.offset) for name in names)
+    fraction = [] if is_whole else [values.flat[(values % 1).argmax()]]
+    return Feature.covering("", np.array([values.min(), values.max(), *fraction]), 8)
 
 
 def frame_inputs(frame: Any) -> dict[str, Any]:

@@ -109,7 +109,8 @@ def _sheet_rows(path: Path) -> Iterator[Row]:
             if path.suffix.lower() != ".xls":
                 _check_unpacked(path)
             book = CalamineWorkbook.from_filelike(file)
-            sheet = next(filter(lambda s: s.height, map(book.get_sheet_by_name, book.sheet_names)))
+            sheets = (book.get_sheet_by_name(n, load_merged_cells=False) for n in book.sheet_names)
+            sheet = next(sheet for sheet in sheets if sheet.height)
         except StopIteration:
             return
         except (CalamineError, zipfile.BadZipFile) as error:
@@ -138,7 +139,7 @@ def _utf8(path: Path) -> bytes:
     # Left to choose among all code pages, it takes a UTF-8 arrow for Cyrillic.
     match = from_bytes(content, threshold=100, cp_isolation=_ENCODINGS).best()
     require(match is not None, f"{path} is not text; save it as CSV in UTF-8")
-    return str(match).encode()
+    return str(match).encode().replace(b"\0", b"")
 
 
 def _separator(lines: io.TextIOWrapper) -> str:

@@ -9,9 +9,9 @@ from sklearn.utils import check_random_state
 from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import check_is_fitted, check_X_y, column_or_1d, validate_data
 
-from ..arrays import Array, Ints
+from ..arrays import Array
 from ..data.matching import frame_codes
-from ..data.selection import covering, frame_inputs, warn_of_twins
+from ..data.selection import array_inputs, frame_inputs, warn_of_twins
 from ..errors import require
 from ..examples import Examples
 from ..features import Feature, quantise
@@ -55,20 +55,11 @@ class NetworkEstimator(BaseEstimator):
             _, y = check_X_y(inputs["codes"], y, multi_output=True, estimator=self)
         else:
             values, y = validate_data(self, flat(X), y, multi_output=True)
-            image = X.shape[1:] if _is_images(X) else None
-            names = [f"x{k}" for k in range(values.shape[1])]
-            features, codes = self._encode(names, values, image is not None)
-            inputs = {"features": features, "codes": codes, "image": image}
+            inputs = array_inputs(values.reshape(X.shape) if _is_images(X) else values)
         targets = self._targets(y)
         if len(outputs) != (count := targets["targets"].shape[1]):
             outputs = [f"y{k}" for k in range(count)]
         return Examples(**inputs, **targets, names=tuple(map(str, outputs)))
-
-    def _encode(
-        self, names: Sequence[str], values: Array, is_image: bool
-    ) -> tuple[tuple[Feature, ...], Ints]:
-        features = covering(names, values, is_image)
-        return features, quantise(features, values)
 
     def _codes(self, X: Any, features: Sequence[Feature] | None = None) -> Array:
         """Codes for these features, by default the network's. A frame is matched by name."""
