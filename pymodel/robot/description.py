@@ -15,7 +15,7 @@ MAX_SENSORS = 24
 MAX_ACTIONS = 64
 TASKS = ("line", "avoid", "wall")
 EXAMPLES = ("line_follower", "obstacle_avoider", "wall_follower", "two_motors_and_led")
-SIDE_FEATURES = ("was_left", "was_right")
+MEMORY_FEATURES = ("was_left", "was_right", "moving_left", "moving_right")
 LOG_COLUMNS = ("time_s", "action", "left_speed", "right_speed")
 DEFAULT_ACTIONS = {"straight": (100, 100), "left": (0, 100), "right": (100, 0)}
 
@@ -40,14 +40,22 @@ class Body:
 
 @dataclass(frozen=True)
 class Memory:
-    """With `side`, the network also gets `was_left` and `was_right`; see `senses.remember`."""
+    """With `side`, the network also gets `was_left` and `was_right`, and with `drift_ms` too,
+    `moving_left` and `moving_right`. The rules are in `senses.py`."""
 
     side: bool = False
     forget_ms: int = 60
+    drift_ms: int = 0
 
     def __post_init__(self) -> None:
         flag("memory: side", self.side)
         within("memory: forget_ms", self.forget_ms, 1, 60_000)
+        within("memory: drift_ms", self.drift_ms, 0, 60_000)
+        require(self.side or not self.drift_ms, "memory: drift_ms needs side = true")
+
+    @property
+    def names(self) -> tuple[str, ...]:
+        return MEMORY_FEATURES[: 2 * self.side + 2 * bool(self.drift_ms)]
 
 
 @dataclass(frozen=True)
@@ -105,7 +113,7 @@ class Robot:
     def __post_init__(self) -> None:
         object.__setattr__(self, "sensors", tuple(self.sensors))
         within("the number of sensors", len(self.sensors), 1, MAX_SENSORS)
-        distinct("columns", [*LOG_COLUMNS, *SIDE_FEATURES, *(s.name for s in self.sensors)])
+        distinct("columns", [*LOG_COLUMNS, *MEMORY_FEATURES, *(s.name for s in self.sensors)])
         task = self.task or ("line" if self.floor else "avoid")
         object.__setattr__(self, "task", choose("task", task, TASKS))
         require(
@@ -131,8 +139,7 @@ class Robot:
     @property
     def features(self) -> tuple[Feature, ...]:
         """All that a network can be given: each sensor's value, then the memory."""
-        remembered = SIDE_FEATURES if self.memory.side else ()
-        return (*(sensor.feature for sensor in self.sensors), *map(Feature, remembered))
+        return (*(sensor.feature for sensor in self.sensors), *map(Feature, self.memory.names))
 
     @property
     def floor(self) -> list[int]:

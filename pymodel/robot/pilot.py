@@ -11,7 +11,7 @@ from ..errors import require
 from ..features import quantise
 from ..heads import Bits, Levels, Vote
 from ..network import Network
-from .description import Robot
+from .description import MEMORY_FEATURES, Robot
 from .motors import FULL_SPEED
 from .settings import plain
 
@@ -143,7 +143,7 @@ def _columns(robot: Robot, network: Network) -> list[int]:
             in_order or wanted[k] in offered,
             f"the model reads {feature.name!r}, which the robot does not have; it has "
             f"{', '.join(f.name for f in robot.features)}. Name the sensors as the model's columns"
-            + (", and set `side = true` under [memory]" if wanted[k].startswith("was") else ""),
+            + (", and turn on [memory]" if feature.name in MEMORY_FEATURES else ""),
         )
         require(not feature.categories, f"a sensor gives numbers, but {feature.name!r} is text")
         columns.append(k if in_order else offered[wanted[k]])

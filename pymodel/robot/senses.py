@@ -1,58 +1,83 @@
-"""What a robot knows: its sensors' values, its memory, and whether the line is lost."""
+"""What a robot knows: its sensors' values, its memory, and whether the line is lost.
+
+The rules are plain arithmetic, so that they take arrays here and single numbers under numba.
+"""
+
+from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
 
-from ..arrays import Array, Ints
+from ..arrays import Ints
 from .description import Robot
 
-NEITHER, LEFT, RIGHT = range(3)  # a side's low bit is `was_left`, and its high bit `was_right`
+NEITHER, LEFT, RIGHT = range(3)  # as two features, the low bit is left and the high bit right
 
 
 def remember(
-    seen: Array, side: Array, timer_ms: Array, step_ms: float, forget_ms: float
-) -> tuple[Ints, Array]:
-    """The side of the line and its timer, one step on. `seen[row, sensor]` runs left to right.
+    left: Any, right: Any, anyone: Any, side: Any, timer_ms: Any, step_ms: float, forget_ms: float
+) -> tuple[Any, Any]:
+    """The side of the line and its timer, given which of the outer sensors, or any, see it.
 
     An outer sensor alone sets the side, and both together clear it, as does `forget_ms` with only
     inner sensors on the line. While none sees the line, nothing changes.
     """
-    left, right = seen[:, 0] > 0, seen[:, -1] > 0
     outer = left | right
-    timer_ms = np.where(outer, 0, np.minimum(timer_ms + step_ms * seen.any(axis=1), forget_ms))
-    kept = np.where(timer_ms < forget_ms, side, NEITHER)
-    return np.where(outer, LEFT * (left & ~right) + RIGHT * (right & ~left), kept), timer_ms
+    timer_ms = (1 - outer) * np.minimum(timer_ms + step_ms * anyone, forget_ms)
+    return outer * ((left | right << 1) % 3) + (1 - outer) * side * (timer_ms < forget_ms), timer_ms
+
+
+def locate(first: Any, last: Any, anyone: Any, side: Any, count: int) -> Any:
+    """Half-pitches left of centre, from the first and last sensor on the line, counted from the
+    left. A line that none sees is just beyond the edge on its remembered side."""
+    return anyone * (count - 1 - first - last) + (1 - anyone) * count * ((side & 1) - (side >> 1))
+
+
+def drift(
+    place: Any, before: Any, moving: Any, age_ms: Any, step_ms: float, drift_ms: float
+) -> tuple[Any, Any]:
+    """The way that the line last moved across the sensors, held for `drift_ms`, and its age."""
+    still = place == before
+    age_ms = still * np.minimum(age_ms + step_ms, drift_ms)
+    moved = (place > before) * LEFT + (place < before) * RIGHT
+    return moved + still * moving * (age_ms < drift_ms), age_ms
+
+
+def blank(seeing: Any, seeing_before: Any, count: int, blank_ms: Any, step_ms: float) -> Any:
+    """How long no sensor has seen the line, or all have, as with a lifted robot or a loose plug."""
+    return (seeing == seeing_before) * (seeing % count == 0) * (blank_ms + step_ms)
 
 
 class Senses:
     """The senses of `copies` separate robots. `lost` marks those that must stop."""
 
     def __init__(self, robot: Robot, copies: int = 1) -> None:
-        self.robot = robot
+        self.robot, self._floor = robot, robot.floor
         self.lost = np.zeros(copies, np.bool_)
-        self._side: Ints = np.zeros(copies, np.int64)
-        self._timer_ms: Array = np.zeros(copies)
-        self._blank_ms: Array = np.zeros(copies)
-        self._before = np.zeros(copies, np.bool_)
+        self._side = self._moving = self._place = self._seeing = np.zeros(copies, np.int64)
+        self._timer_ms = self._age_ms = self._blank_ms = np.zeros(copies)
 
     def step(self, readings: ArrayLike, step_ms: float) -> Ints:
         """The value of each of the robot's features, for raw `readings[copy, sensor]`."""
-        robot = self.robot
-        columns = calibrated(robot, readings).T
-        if not robot.floor:
-            return columns.T
-        seen = np.stack([robot.sensors[k].sees_line(columns[k]) for k in robot.floor], axis=1)
-        # Every sensor on the line at once is how a lifted robot or a loose plug reads.
-        blank = (seen.any(axis=1) == seen.all(axis=1)) & (seen.any(axis=1) == self._before)
-        self._before = seen.any(axis=1)
-        self._blank_ms = np.where(blank, self._blank_ms + step_ms, 0)
+        robot, memory, count = self.robot, self.robot.memory, len(self._floor)
+        values = calibrated(robot, readings)
+        if not count:
+            return values
+        seen = np.stack([robot.sensors[k].sees_line(values[:, k]) for k in self._floor])
+        seeing, anyone = seen.sum(axis=0), seen.max(axis=0)
+        self._blank_ms = blank(seeing, self._seeing, count, self._blank_ms, step_ms)
         self.lost = self._blank_ms >= (robot.timing.lost_ms or np.inf)
-        if not robot.memory.side:
-            return columns.T
         self._side, self._timer_ms = remember(
-            seen, self._side, self._timer_ms, step_ms, robot.memory.forget_ms
+            seen[0], seen[-1], anyone, self._side, self._timer_ms, step_ms, memory.forget_ms
         )
-        return np.stack([*columns, self._side & 1, self._side >> 1], axis=1)
+        first, last = seen.argmax(axis=0), count - 1 - seen[::-1].argmax(axis=0)
+        place = locate(first, last, anyone, self._side, count)
+        self._moving, self._age_ms = drift(
+            place, self._place, self._moving, self._age_ms, step_ms, memory.drift_ms
+        )
+        self._seeing, self._place = seeing, place
+        word = self._side | self._moving << 2
+        return np.hstack([values, word[:, None] >> np.arange(len(memory.names)) & 1])
 
 
 def calibrated(robot: Robot, readings: ArrayLike) -> Ints:

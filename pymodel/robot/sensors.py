@@ -101,6 +101,11 @@ class Sensor:
         return self.calibration or (0, self.raw_top)
 
     @property
+    def always_drains(self) -> bool:
+        """Whether calibration shows that a QTR-RC never times out while it is plugged in."""
+        return self.span[1] <= 0.9 * self.raw_top
+
+    @property
     def feature(self) -> Feature:
         return Feature(self.name, self.bits)
 

@@ -1,0 +1,91 @@
+"""A network between senses and motors: `pymodel/robot/pilot.py` as a circuit."""
+
+from typing import Any
+
+import numpy as np
+from amaranth import Cat, Module, Mux, Signal, signed
+from amaranth.lib.data import ArrayLayout
+from amaranth.lib.wiring import Component, In, Out
+
+from ...pymodel.arrays import Ints
+from ...pymodel.robot import Pilot
+from ...pymodel.robot.pilot import Scaling
+from .senses import fields, value_layout
+from .table import tabulated
+from .timers import every
+
+SPEED = signed(8)
+SPEEDS = ArrayLayout(SPEED, 2)  # left, right
+_TABLE_BITS = 6  # up to here, a table is smaller than a multiplier
+
+
+class PilotCircuit(Component):
+    """`speeds` and `lights` answer `values` one clock later: the core's register is the only one.
+
+    `lights` are in the order of the robot file. `ms` paces a network that has feedback.
+    """
+
+    ms: Signal
+    values: Any
+    speeds: Any
+    lights: Signal
+
+    def __init__(self, pilot: Pilot, core: Any) -> None:
+        self._pilot, self._core = pilot, core
+        super().__init__(
+            {
+                "ms": In(1),
+                "values": In(value_layout(pilot.robot)),
+                "speeds": Out(SPEEDS),
+                "lights": Out(len(pilot.robot.lights)),
+            }
+        )
+
+    def elaborate(self, platform: Any) -> Module:
+        m, pilot, values = Module(), self._pilot, fields(self.values)
+        m.submodules.core = core = self._core
+        robot, network = pilot.robot, pilot.network
+        inputs = zip(pilot.columns, pilot.tables, network.features, strict=True)
+        m.d.comb += [
+            core.i.eq(Cat(tabulated(m, values[k], table, f.bits) for k, table, f in inputs)),
+            core.i_valid.eq(
+                every(m, robot.timing.feedback_ms, self.ms) if len(network.feedback) else 1
+            ),
+        ]
+
+        outputs, rest = [], Cat(core.o)
+        for field in network.fields:
+            output, rest = rest[: field.bits], rest[field.bits :]
+            outputs.append(output.as_signed() if field.signed else output)
+        driving = [outputs[k] for k in pilot.driving]
+        if pilot.scalings:
+            speeds = [_scaled(m, o, f) for o, f in zip(driving, pilot.scalings, strict=True)]
+            m.d.comb += self.speeds.eq(Cat(speeds))
+        else:
+            m.d.comb += self.speeds.eq(speeds_of(m, Cat(driving), pilot.actions))
+        for light, name in zip(self.lights, robot.lights, strict=True):
+            if name in pilot.lights:
+                k, scaling = pilot.lights[name]
+                m.d.comb += light.eq(_scaled(m, outputs[k], scaling))
+        return m
+
+
+def speeds_of(m: Module, action: Any, actions: Ints) -> Any:
+    """Row `action` of a table of (left, right) speeds."""
+    return Cat(tabulated(m, action, wheel, SPEED.width) for wheel in actions.T)
+
+
+def _scaled(m: Module, output: Any, scaling: Scaling) -> Signal:
+    result = Signal(SPEED)
+    if len(output) <= _TABLE_BITS:
+        size = 1 << len(output)
+        lowest = -size // 2 if output.shape().signed else 0
+        meanings = (np.arange(size) - lowest) % size + lowest
+        m.d.comb += result.eq(tabulated(m, output, scaling(meanings), SPEED.width))
+        return result
+    exact = (output * scaling.multiplier + scaling.addend).shift_right(scaling.shift)
+    level = Signal(exact.shape())
+    m.d.comb += level.eq(exact)
+    floored = Mux(level < scaling.least, scaling.least, level)
+    m.d.comb += result.eq(Mux(level > scaling.most, scaling.most, floored))
+    return result
