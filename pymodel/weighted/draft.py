@@ -93,8 +93,9 @@ class Draft:
             return ending(Bits(numbers[starts[-2] :], examples.names))
         if examples.task == "vote":
             return ending(Vote(wires, weights, bias, examples.classes, examples.names, drops=drops))
-        steps, offsets = _lines(self.scores(examples.codes) / sums.units[:, None], examples.targets)
-        return ending(Levels(wires, weights, bias, examples.names, steps, offsets, drops=drops))
+        levels = np.round(self.scores(examples.codes) / sums.units[:, None]) - bias[:, None]
+        steps, offsets = _lines(levels, examples.targets)
+        return ending(Levels(wires, weights, 0 * bias, examples.names, steps, offsets, drops=drops))
 
 
 def best_within(

@@ -1,0 +1,165 @@
+"""Simulated annealing on the integer weights themselves: no gradient, and nothing to round."""
+
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from ..annealing import Schedule, anneal
+from ..arrays import Floats, Ints
+from ..cost import estimate_cells
+from ..errors import InputError, require
+from ..examples import Examples
+from ..network import Network
+from ..progress import progress
+from ..weighted.draft import LEAST_PRICE, USUAL_CELLS, Draft, Sums
+from ..weighted.inputs import sample, telling_cuts
+from ..weighted.loss import Loss
+from .estimator import NetworkClassifier, NetworkEstimator, NetworkRegressor
+
+_SCORES = 16_000  # rows times outputs that each step judges by
+_SPREAD = 4  # a feature loses low bits until its standard deviation is under twice this
+_EXCESS_PRICE = 0.01  # nats for each cell over the budget
+
+
+class _Anneal(NetworkEstimator):
+    def __init__(
+        self,
+        *,
+        hidden: int = 4,
+        steps: int | None = None,
+        hot: float = 1e-3,
+        cold: float | None = None,
+        cells: int | None = None,
+        random_state: Any = None,
+    ) -> None:
+        self.hidden = hidden
+        self.steps = steps
+        self.hot = hot
+        self.cold = cold
+        self.cells = cells
+        self.random_state = random_state
+
+    def _train(self, examples: Examples, rng: np.random.Generator) -> Network:
+        require(0 <= self.hidden <= 100, f"hidden must be 0 to 100 neurons, not {self.hidden}")
+        cells = USUAL_CELLS if self.cells is None else self.cells
+        cuts = 0 if examples.image else min(cells // 16, len(examples) // 20)
+        inputs = Draft(telling_cuts(sample(examples, rng), cuts))
+        outputs = len(examples.classes or examples.names)
+        few = sample(examples, rng, max(2000, _SCORES // outputs))
+        search = _Search(few, inputs, self.hidden, cells)
+        state = search.start(rng)
+        steps = self.steps
+        if steps is None:
+            steps = min(2000 + 100 * state.weights.size, 40_000, 2000 + 50 * len(examples))
+        schedule = Schedule(steps, self.hot, self.cold)
+        with progress("Annealing", steps) as advance:
+            while True:
+                state = anneal(state, search.cost, search.neighbour, schedule, rng, advance).best
+                network = search.draft(state).network(examples)
+                if (used := estimate_cells(network)) <= cells:
+                    return network
+                if not state.weights.any():
+                    raise InputError(f"the smallest network takes {used} cells; allow more cells")
+                # The search only guesses at cells. Ask for fewer, and let it settle again.
+                search.limit = min(search.limit, state.cells) * cells / used - 1
+                search.excess_price *= 2
+                schedule = Schedule(max(500, steps // 8), self.hot / 30)
+
+
+class AnnealClassifier(_Anneal, NetworkClassifier):
+    """Outputs that read the inputs and up to `hidden` threshold neurons, all found by annealing.
+
+    The schedule has `steps` moves, set by the size of the problem unless given. Its temperature
+    falls from `hot` to `cold`, in nats of loss a row; `hot=0` is hill climbing. With no budget, it
+    aims at no more than 2,000 cells.
+    """
+
+
+class AnnealRegressor(_Anneal, NetworkRegressor):
+    """As `AnnealClassifier`, with a level for each output."""
+
+
+class _State(NamedTuple):
+    """Neurons and then outputs have a row each. Inputs and then neurons have a column each."""
+
+    weights: Ints
+    bias: Ints
+    sums: Floats  # for every row of the examples, kept up to date so that a move is cheap
+    cells: float
+
+
+class _Search:
+    def __init__(self, examples: Examples, inputs: Draft, hidden: int, cells: int) -> None:
+        self._inputs, self._hidden, self._loss = inputs, hidden, Loss.of(examples)
+        self._unit = 1 / 64 if examples.task == "levels" else 1 / 16
+        signals, tops = inputs.signals(examples.codes), inputs.tops(examples)
+        drops = np.log2((signals.std(axis=1) / _SPREAD).clip(1)).astype(int)
+        if examples.image:  # with so many pixels, two bits of each are plenty
+            drops[:] = max(0, examples.features[0].bits - 2)
+        self._values = (signals >> drops[:, None]).astype(np.float32)
+        self._drops = np.append(drops, np.zeros(hidden, int))
+        widths = np.append(np.log2((tops >> drops) + 1), np.ones(hidden))
+        self._digit_cells = np.where(widths > 1, widths + 1.5, 2.5).tolist()
+        self._strides = np.where(widths > 1, 3, 6).tolist()
+        self.limit, self.excess_price = cells * 0.9, _EXCESS_PRICE
+
+    def start(self, rng: np.random.Generator) -> _State:
+        """Each hidden neuron begins as a comparison of one input, which no output yet reads."""
+        inputs, count = len(self._values), self._hidden + len(self._loss.wanted)
+        weights = np.zeros((count, inputs + self._hidden), np.int64)
+        weights[np.arange(self._hidden), rng.integers(inputs, size=self._hidden)] = 1
+        sums = weights[:, :inputs].astype(np.float32) @ self._values
+        bias = -np.floor(sums.mean(axis=1))
+        cells = (weights @ self._digit_cells).sum()
+        return _State(weights, bias.astype(np.int64), sums + bias[:, None], cells)
+
+    def cost(self, state: _State) -> float:
+        loss = self._loss(state.sums[self._hidden :] * self._unit)
+        return (
+            loss + LEAST_PRICE * state.cells + self.excess_price * max(0, state.cells - self.limit)
+        )
+
+    def neighbour(self, state: _State, rng: np.random.Generator) -> _State:
+        """Change a bias, or a weight or two; the bias then keeps one row's sum as it was."""
+        weights, bias, sums = state.weights.copy(), state.bias.copy(), state.sums.copy()
+        hidden, inputs, cells = self._hidden, len(self._values), state.cells
+        kind, pick, pivot, *draws = rng.random(9).tolist()
+        k, pivot = int(pick * len(weights)), int(pivot * sums.shape[1])
+        read = weights[k].nonzero()[0]
+        if kind < 0.1:
+            shift = _stride(draws[0], 6)
+            bias[k] += shift
+            sums[k] += shift
+        for new, where, size in (draws[:3], draws[3:])[: (kind >= 0.1) + (kind > 0.7)]:
+            columns = read if len(read) and new < 0.6 else range(inputs + hidden * (k >= hidden))
+            j = int(columns[int(where * len(columns))])
+            old = int(weights[k, j])
+            change = -old if new < 0.1 else _stride(size, self._strides[j])
+            values = self._values[j] if j < inputs else (sums[j - inputs] > 0).astype(np.float32)
+            weights[k, j] += change
+            bias[k] -= change * int(values[pivot])
+            sums[k] += change * (values - values[pivot])
+            cells += (_digits(old + change) - _digits(old)) * self._digit_cells[j]
+        if k < hidden:
+            flips = (sums[k] > 0).astype(np.float32) - (state.sums[k] > 0)
+            sums[hidden:] += weights[hidden:, inputs + k, None].astype(np.float32) * flips
+        return _State(weights, bias, sums, cells)
+
+    def draft(self, state: _State) -> Draft:
+        draft, inputs = self._inputs, len(self._values)
+        for rows, count in ((slice(self._hidden), inputs), (slice(self._hidden, None), None)):
+            weights, bias = state.weights[rows, :count], state.bias[rows]
+            wires, units = np.arange(weights.shape[1]), np.full(len(bias), self._unit)
+            draft = draft.then(Sums(wires, self._drops[:count], weights, bias, units))
+        return draft
+
+
+def _stride(draw: float, powers: int) -> int:
+    """Plus or minus a power of two, for a draw from 0 to 1."""
+    power, negative = divmod(int(draw * 2 * powers), 2)
+    return (1 - 2 * negative) << power
+
+
+def _digits(weight: int) -> int:
+    """The fewest shifted copies, added or taken away, that make a weight."""
+    return (abs(weight) ^ 3 * abs(weight)).bit_count()

@@ -1,0 +1,146 @@
+"""Hidden layers of threshold neurons, trained by backpropagation and pruned to fit."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from ..cost import estimate_cells
+from ..errors import require
+from ..examples import Examples
+from ..network import Network
+from ..progress import progress
+from ..weighted.backprop import RealNetwork, Shape
+from ..weighted.draft import USUAL_CELLS, Draft, best_within
+from ..weighted.inputs import sample, telling_cuts
+from ..weighted.loss import Loss
+from .estimator import NetworkClassifier, NetworkEstimator, NetworkRegressor
+
+MAX_NEURONS = 2000
+_FEW_ROWS = 50  # too few to spare any
+_HELD_ROWS = 1500  # enough to tell shapes apart
+_FOLDS = 5
+_ROUNDING_ROWS = 8000
+
+
+class _ThresholdMLP(NetworkEstimator):
+    def __init__(
+        self,
+        *,
+        hidden: int | Sequence[int] | None = None,
+        steps: int | None = None,
+        cells: int | None = None,
+        random_state: Any = None,
+    ) -> None:
+        self.hidden = hidden
+        self.steps = steps
+        self.cells = cells
+        self.random_state = random_state
+
+    def _train(self, examples: Examples, rng: np.random.Generator) -> Network:
+        steps = self.steps
+        if steps is None:
+            steps = int(np.clip(10 * len(examples), 300, 2000)) + min(len(examples), 60_000) // 10
+        require(steps >= 1, f"steps must be 1 or more, not {steps}")
+        cells = USUAL_CELLS if self.cells is None else self.cells
+        shapes = _shapes(examples, cells) if self.hidden is None else [self._shape()]
+        # When the rows are few, or all but fill the input space, nothing unseen is left to judge by.
+        inputs = 2 ** sum(feature.bits for feature in examples.features)
+        judged = len(shapes) > 1 and _FEW_ROWS <= len(examples) < inputs // 2
+        folds = min(_FOLDS, -(-_HELD_ROWS * _FOLDS // len(examples))) * judged
+        entrants = [max(2, len(shapes) - fold) for fold in range(folds)]
+        starts = 3 if len(examples) < _HELD_ROWS else 1
+        fits = sum(entrants) + starts * (1 if judged else len(shapes))
+        with progress("Training threshold neurons", fits * steps) as advance:
+            trainer = _Trainer(cells, steps, rng, advance)
+            if judged:
+                shapes = [trainer.best_shape(examples, shapes, entrants)]
+            return trainer.best_network(examples, shapes * starts)
+
+    def _shape(self) -> Shape:
+        sizes = np.atleast_1d(np.asarray(self.hidden))
+        require(
+            not sizes.size
+            or (sizes.dtype.kind in "iu" and sizes.min() >= 1 and sizes.sum() <= MAX_NEURONS),
+            f"hidden gives the neurons in each layer, 1 to {MAX_NEURONS} in all; not {self.hidden}",
+        )
+        return Shape(tuple(sizes.tolist()))
+
+
+class ThresholdMLPClassifier(_ThresholdMLP, NetworkClassifier):
+    """Layers of threshold neurons with few, small, integer weights.
+
+    `hidden` is the most neurons in each layer, such as `5` or `(8, 4)`. By default, held-out rows
+    choose between no hidden layer and one sized to `cells`, with or without comparisons in front.
+    `steps` of gradient descent are set by the number of rows unless given. With no budget, it aims
+    at no more than 2,000 cells.
+    """
+
+
+class ThresholdMLPRegressor(_ThresholdMLP, NetworkRegressor):
+    """As `ThresholdMLPClassifier`, with a level for each output."""
+
+
+def _shapes(examples: Examples, cells: int) -> list[Shape]:
+    """The shapes worth trying, simplest first."""
+    hidden = (int(np.clip(min(cells // 45, len(examples) // 4), 8, 256)),)
+    shapes = [Shape(), Shape(hidden), Shape(hidden, shortcut=True)]
+    if examples.image or all(feature.bits == 1 for feature in examples.features):
+        return shapes
+    cuts = int(np.clip(min(cells // 12, len(examples) // 8), 4, 500))
+    return [*shapes, Shape((), cuts), Shape(hidden, cuts, shortcut=True)]
+
+
+@dataclass(frozen=True)
+class _Trainer:
+    cells: int
+    steps: int
+    rng: np.random.Generator
+    advance: Callable[[float], None]
+
+    def best_shape(self, examples: Examples, shapes: list[Shape], entrants: list[int]) -> Shape:
+        """Cross-validation in which the worst shape drops out after each fold."""
+        folds, faults = examples.folds(_FOLDS, self.rng), dict.fromkeys(shapes, 0.0)
+        for fold, count in enumerate(entrants):
+            kept, held = examples.take(folds != fold), examples.take(folds == fold)
+            faults = {
+                shape: faults[shape] + _faults(self.draft(kept, shape), held)
+                for shape in sorted(faults, key=faults.__getitem__)[:count]
+            }
+        return min(faults, key=faults.__getitem__)
+
+    def best_network(self, examples: Examples, shapes: list[Shape]) -> Network:
+        few = sample(examples, self.rng)
+        drafts = [self.draft(examples, shape) for shape in shapes]
+        best = min(drafts, key=lambda draft: _faults(draft, few))
+        return best.network(examples)
+
+    def draft(self, examples: Examples, shape: Shape) -> Draft:
+        """Train and round; then train the head again on what the rounded neurons really say."""
+        encoder = telling_cuts(sample(examples, self.rng), shape.cuts)
+        real = RealNetwork(examples, Draft(encoder), shape, self.rng)
+        rows = self.rng.permutation(len(examples))[:_ROUNDING_ROWS]
+        codes, loss = examples.codes[rows], Loss.of(examples).take(rows)
+
+        def badness(draft: Draft) -> float:
+            return loss(draft.scores(codes))
+
+        real.train(self.steps, self.cells, self.advance)
+        draft = best_within(self.cells, examples, real.rounder(rows), badness)
+        if not shape.hidden:
+            return draft
+        real.keep_hidden(draft)
+        real.train(self.steps // 4)
+        return min(
+            draft, best_within(self.cells, examples, real.rounder(rows), badness), key=badness
+        )
+
+
+def _faults(draft: Draft, examples: Examples) -> float:
+    """Loss and wrong answers, with a small charge for cells so that ties go to the simpler."""
+    loss, scores = Loss.of(examples), draft.scores(examples.codes)
+    charge = estimate_cells(draft.network(examples)) * 0.005 / len(examples)
+    if examples.task == "levels":
+        return loss(scores) + charge
+    return loss(scores * loss.best_scale(scores)) + 2 * loss.errors(scores) / len(examples) + charge

@@ -1,0 +1,194 @@
+"""Backpropagation through a sigmoid that hardens into a step, while weights are pruned to fit."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from itertools import pairwise
+
+import numpy as np
+
+from ..arrays import Array, Floats, Ints
+from ..examples import Examples
+from .draft import Draft
+from .inputs import scaling
+from .loss import Loss
+from .rounding import Rounding
+
+P = dict(
+    rate=0.05,
+    noise=0.5,
+    l1=0.3,
+    l1max=1e-3,
+    hard=3.0,
+    aim=1.0,
+    batch=128,
+    fine=2.5,
+    p0=0.15,
+    p1=0.7,
+    sharp=0.5,
+    init=1.0,
+    l2=0.0,
+    jit=0.0,
+)
+
+
+@dataclass(frozen=True)
+class Shape:
+    """Neurons in each hidden layer, and comparisons in front. `shortcut` lets the head see inputs."""
+
+    hidden: tuple[int, ...] = ()
+    cuts: int = 0
+    shortcut: bool = False
+
+
+class RealNetwork:
+    """All the weights as one matrix, with a row for each neuron and then each output.
+
+    Its columns are a constant 1, the standardised inputs, and the hidden neurons as -1 or 1.
+    """
+
+    def __init__(
+        self, examples: Examples, inputs: Draft, shape: Shape, rng: np.random.Generator
+    ) -> None:
+        self._examples, self._inputs, self._rng = examples, inputs, rng
+        self._loss = Loss.of(examples)
+        signals = inputs.signals(examples.codes)
+        hidden, outputs = sum(shape.hidden), len(self._loss.wanted)
+        centre, spread = scaling(examples, signals)
+        self._centre = np.append(centre, [0.5] * hidden).astype(np.float32)
+        self._spread = np.append(spread, [0.5] * hidden).astype(np.float32)
+        self._tops = np.append(inputs.tops(examples), np.ones(hidden, int))
+        self._rows = signals.T.copy()
+        self._layers = [slice(*ends) for ends in pairwise(np.cumsum([0, *shape.hidden, outputs]))]
+
+        self._allowed = np.zeros((hidden + outputs, 1 + len(self._tops)), bool)
+        self.weights = np.zeros(self._allowed.shape, np.float32)
+        read = direct = slice(1, 1 + len(signals))
+        for layer in self._layers:
+            self._allowed[layer, read] = True
+            size = self.weights[layer, read].shape
+            self.weights[layer, read] = rng.normal(0, P["init"] * size[1] ** -0.5, size)
+            read = self._columns(layer)
+        self._allowed[hidden:, direct] |= shape.shortcut
+        self._allowed[:, direct] &= np.ptp(signals, axis=1) > 0
+        self._allowed[:, 0] = True
+        if examples.task == "vote" and outputs == 2:  # one sum can tell two classes apart
+            self._allowed[hidden] = False
+        self.weights *= self._allowed
+
+    def train(
+        self,
+        steps: int,
+        cells: int | None = None,
+        advance: Callable[[float], None] = lambda steps: None,
+    ) -> None:
+        """Adam, with a pull towards zero. With `cells`, the least useful weights are cut away."""
+        weights, count = self.weights, len(self._rows)
+        speed, power = np.zeros((2, *weights.shape), np.float32)
+        pull = min(P["l1"] / count, P["l1max"]) * np.append(0, np.ones(len(self._tops))).astype(
+            np.float32
+        )
+        for step, done in enumerate(np.linspace(0, 1, steps, endpoint=False).tolist(), 1):
+            rows = (
+                self._rng.integers(count, size=P["batch"])
+                if count > P["batch"]
+                else np.arange(count)
+            )
+            gradient = self._gradient(rows, max(0.02, 1 - done / P["sharp"]))
+            speed += 0.1 * (gradient - speed)
+            power += max(0.01, 1 / step) * (gradient**2 - power)
+            rates = P["rate"] * min(1, 2 - 2 * done) / (np.sqrt(power) + 1e-5)
+            weights -= rates * speed
+            weights -= weights.clip(-rates * pull, rates * pull)
+            if cells is not None and step % 25 == 0 and done > P["p0"]:
+                self._prune(power, cells * P["aim"], min(1, (done - P["p0"]) / (P["p1"] - P["p0"])))
+            weights *= self._allowed
+            if step % 25 == 0:
+                advance(25)
+
+    def rounder(self, rows: Array) -> Callable[[float], Draft]:
+        """What rounds every layer still in training at a given price, judging by some rows."""
+        signals, slopes = self._forward(rows, 0.0)
+        head = self._layers[-1]
+        curvature = np.zeros((len(self.weights), len(rows)), np.float32)
+        curvature[head] = self._loss.take(rows).curvature(self.weights[head] @ signals)
+        for layer in reversed(self._layers[:-1]):
+            onward = self.weights[:, self._columns(layer)].T ** 2 @ curvature
+            curvature[layer] = P["hard"] * onward * slopes[layer] ** 2
+        values = np.vstack([self._rows[rows].T, signals[1 + self._rows.shape[1] :] > 0])
+        weights = self.weights[:, 1:].astype(np.float64) / self._spread
+        bias = self.weights[:, 0] - weights @ self._centre
+        votes = [layer is head and self._loss.task == "vote" for layer in self._layers]
+        roundings = [
+            Rounding(values, self._tops, weights[layer], bias[layer], curvature[layer], vote)
+            for layer, vote in zip(self._layers, votes, strict=True)
+        ]
+        encoder, fixed = self._inputs.encoder, self._inputs.layers
+        return lambda price: Draft(encoder, (*fixed, *(each(price) for each in roundings)))
+
+    def keep_hidden(self, draft: Draft) -> None:
+        """Take a draft's hidden layers as they are, so that only the head trains from now on."""
+        self._inputs = Draft(draft.encoder, draft.layers[:-1])
+        self._rows = self._inputs.signals(self._examples.codes).T.copy()
+        head = self._layers[-1]
+        self.weights, self._allowed = self.weights[head], self._allowed[head]
+        self._allowed[:, 1:] &= np.ptp(self._rows, axis=0) > 0
+        self._layers = [slice(0, len(self.weights))]
+
+    def _columns(self, layer: slice) -> slice:
+        first = 1 + self._rows.shape[1]
+        return slice(first + layer.start, first + layer.stop)
+
+    def _forward(self, rows: Array, softness: float) -> tuple[Floats, Floats]:
+        """Every signal, and the slope of the sigmoid that stands in for each neuron's step.
+
+        Noise on the sums makes the network leave a margin, which rounding then uses up.
+        """
+        inputs = self._rows.shape[1]
+        signals = np.ones((1 + len(self._tops), len(rows)), np.float32)
+        signals[1 : 1 + inputs] = (
+            (self._rows[rows] - self._centre[:inputs]) / self._spread[:inputs]
+        ).T
+        slopes = np.empty((self._layers[-1].start, len(rows)), np.float32)
+        for layer in self._layers[:-1]:
+            columns = self._columns(layer)
+            sums = self.weights[layer, : columns.start] @ signals[: columns.start]
+            slopes[layer] = 1 - np.tanh(sums) ** 2
+            if softness:
+                sums += P["noise"] * self._rng.standard_normal(sums.shape, np.float32)
+            signals[columns] = np.tanh(sums / softness) if softness else np.where(sums > 0, 1, -1)
+        return signals, slopes
+
+    def _gradient(self, rows: Array, softness: float) -> Floats:
+        signals, slopes = self._forward(rows, softness)
+        head = self._layers[-1]
+        blame = np.empty((len(self.weights), len(rows)), np.float32)
+        blame[head] = self._loss.take(rows).slope(self.weights[head] @ signals) / len(rows)
+        for layer in reversed(self._layers[:-1]):
+            onward = self.weights[layer.stop :, self._columns(layer)].T @ blame[layer.stop :]
+            blame[layer] = onward * slopes[layer]
+        return blame @ signals.T
+
+    def _prune(self, power: Floats, cells: float, done: float) -> None:
+        """Keep the weights that do most for their cells, closing in on the budget as `done` nears 1."""
+        weights, allowed, hidden = self.weights[:, 1:], self._allowed[:, 1:], self._layers[-1].start
+        for layer in reversed(self._layers[:-1]):
+            allowed[layer] &= self._allowed[:, self._columns(layer)].any(axis=0)[:, None]
+        rows, columns = np.nonzero(allowed)
+        sizes, tops = np.abs(weights[rows, columns]), self._tops[columns]
+        widths = np.log2(P["fine"] * sizes * tops / self._spread[columns] + 1).clip(
+            1, np.log2(tops + 1)
+        )
+        costs = np.where(tops > 1, 1.2 * widths + 1, 2.3) * (sizes > 0)
+        # A neuron or a comparison is paid for by those who read it.
+        making = np.zeros(len(self._tops))
+        features = len(self._examples.features)
+        making[features:] = 4
+        costs += (making / allowed.sum(axis=0).clip(1))[columns]
+        order = np.argsort(
+            -(sizes**2) * np.sqrt(power[:, 1:][rows, columns]) ** P.get("pw", 2) / (costs + 1e-9)
+        )
+        spent = np.cumsum(costs[order])
+        room = max(cells / 2, cells - 12 * (len(weights) - hidden))
+        limit = room * (6 * allowed.size / room) ** (1 - done) ** 2
+        cut = order[spent > limit]
+        allowed[rows[cut], columns[cut]] = False
