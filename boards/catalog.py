@@ -58,9 +58,13 @@ class Board:
         return pins["rx"], pins["tx"]
 
     @property
+    def package(self) -> str:
+        return str(self.platform.package).lower()
+
+    @property
     def device(self) -> list[str]:
         """The chip and its package, as nextpnr's arguments."""
-        return [f"--{self.chip.name}", "--package", self.platform.package.lower()]
+        return [f"--{self.chip.name}", "--package", self.package]
 
 
 _HX1K = Chip("hx1k", 1280, 16)

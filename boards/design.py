@@ -1,7 +1,7 @@
 """A top level joined to a board: its pins, its clock and its reset."""
 
-from collections.abc import Mapping
-from dataclasses import dataclass
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
 from typing import Any
 
 from amaranth import ClockDomain, Const, Elaboratable, Module, Signal
@@ -29,6 +29,9 @@ class Design:
     top: Elaboratable
     pins: Mapping[str, Pin]
     reset_us: float = 15  # after configuration, since block RAM reads as 0 for the first 3 µs
+    probes: Mapping[str, Any] = field(default_factory=dict)  # values to find again in the chip
+    apart: Sequence[str] = ()  # submodules of `top` whose ports synthesis must leave as real wires
+    holds: str = ""  # a name for what is in it, which the build's record keeps
 
     def sources(self, board: Board, divider: int = 1) -> tuple[str, str]:
         """RTLIL and pin constraints, with the board's clock divided by `divider`."""
@@ -54,6 +57,9 @@ class Design:
                 m.d.power_on += timer.eq(timer + 1)
         else:
             m.d.comb += sync.rst.eq(0)
+
+        for name, value in self.probes.items():
+            m.d.comb += Signal(len(value), name=f"probe_{name}", attrs={"keep": 1}).eq(value)
 
         constraints = "".join(
             f"set_io -pullup {'yes' if pin.pull_up else 'no'} {name} {pin.ball}\n"

@@ -21,7 +21,7 @@ class Link:
     """Sends messages of one kind and receives those of another. Use it in a `with` block."""
 
     def __init__(self, port: str, sends: Frame, receives: Frame, baud: int = BAUD) -> None:
-        self.port, self._sends, self._receives = port, sends, receives
+        self.port, self.sends, self.receives = port, sends, receives
         self._received = bytearray()
         try:
             self._serial = serial.Serial(
@@ -42,17 +42,17 @@ class Link:
         self._serial.close()
 
     def send(self, *messages: Mapping[str, int]) -> None:
-        self._write(self._sends.encode(message) for message in messages)
+        self._write(self.sends.encode(message) for message in messages)
 
     def request(self, *messages: Mapping[str, int]) -> None:
         """Send messages that each get a reply, spaced so that no reply waits for the one before."""
-        spacing = self._receives.characters + 1
-        self._write(self._sends.encode(message).ljust(spacing, b"\0") for message in messages)
+        spacing = self.receives.characters + 1
+        self._write(self.sends.encode(message).ljust(spacing, b"\0") for message in messages)
 
     def receive(self, timeout_s: float) -> dict[str, int] | None:
         """The next sound message, or None if none comes in time. Junk is passed over."""
         deadline, late = time.monotonic() + timeout_s, False
-        while (message := next(self._receives.extract(self._received), None)) is None and not late:
+        while (message := next(self.receives.extract(self._received), None)) is None and not late:
             late = time.monotonic() >= deadline
             try:
                 self._received += self._serial.read(max(self._serial.in_waiting, not late))

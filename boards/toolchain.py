@@ -6,8 +6,8 @@ The tools are WebAssembly with a private view of the disk, so they get relative 
 import json
 import os
 import sys
-from collections.abc import Sequence
-from contextlib import suppress
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from functools import cache
 from importlib.metadata import version
@@ -84,8 +84,12 @@ def warm_all() -> None:
         warm(package)
 
 
+def start_yosys(commands: Sequence[str], folder: Path) -> Process:
+    return start("yosys", ["-q", "-p", "; ".join(commands)], folder)
+
+
 def yosys(commands: Sequence[str], folder: Path) -> None:
-    start("yosys", ["-q", "-p", "; ".join(commands)], folder).wait()
+    start_yosys(commands, folder).wait()
 
 
 def verilog(component: Component, name: str = "top") -> str:
@@ -106,7 +110,9 @@ def write_verilog(component: Component, name: str, folder: Path) -> list[str]:
         "memory_collect",
         "opt_expr -keepdc",
         "opt_clean -purge",
-        f"write_verilog -noattr -noparallelcase {name}.v",
+        "attrmap -remove hdlname -remove unused_bits -remove src",
+        "attrmap -modattr -remove generator -remove top",
+        f"write_verilog -noparallelcase {name}.v",
         "design -reset",
     ]
 
@@ -114,16 +120,23 @@ def write_verilog(component: Component, name: str, folder: Path) -> list[str]:
 def synthesise(name: str) -> list[str]:
     """The Yosys commands that leave `netlist.json`. The last, slow steps only rename and check."""
     return [
-        f"synth_ice40 -top {name} -run :check",
+        f"synth_ice40 -top {name} -run :map_ram",
+        # Yosys 0.71 lets a block RAM's undefined spare bits corrupt the words beside them.
+        "memory_libmap -lib +/ice40/brams.txt",
+        "setundef -zero -params t:$__ICE40_RAM4K_",
+        "synth_ice40 -run map_ram:check",
         "blackbox =A:whitebox",
+        "setattr -mod -unset keep_hierarchy",
+        "flatten -noscopeinfo",
+        "opt_clean",
         "write_json netlist.json",
     ]
 
 
-def synthesise_core(network: Network, folder: Path, then: Sequence[str] = ()) -> None:
-    """Synthesise the very Verilog that `export --device ice40` writes."""
+def synthesise_core(network: Network, folder: Path) -> list[str]:
+    """The Yosys commands that synthesise the very Verilog of `export --device ice40`."""
     source = write_verilog(Core(network, "ice40"), "core", folder)
-    yosys([*source, "read_verilog core.v", *synthesise("core"), *then], folder)
+    return [*source, "read_verilog core.v", *synthesise("core")]
 
 
 def pack(folder: Path, device: Sequence[str] = ("--hx1k", "--package", "tq144")) -> Usage:
@@ -133,10 +146,25 @@ def pack(folder: Path, device: Sequence[str] = ("--hx1k", "--package", "tq144"))
     return Usage.read(folder / "packed.json")
 
 
+@contextmanager
+def counting(network: Network | None) -> Iterator[Callable[[], Usage | None]]:
+    """Start on `core_usage` while the caller does something else. Yields the way to its result."""
+    if network is None:
+        yield lambda: None
+        return
+    with workspace() as folder, start_yosys(synthesise_core(network, folder), folder) as synthesis:
+
+        def count() -> Usage:
+            synthesis.wait()
+            return pack(folder)
+
+        yield count
+
+
 def core_usage(network: Network) -> Usage:
     """The logic cells and block RAMs of a network's core, by synthesis and packing."""
     with progress("Counting logic cells"), workspace() as folder:
-        synthesise_core(network, folder)
+        yosys(synthesise_core(network, folder), folder)
         return pack(folder)
 
 

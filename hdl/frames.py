@@ -13,12 +13,11 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
 
-from amaranth import Cat, Module, Mux, Signal
+from amaranth import Cat, ClockSignal, Const, Instance, Module, Mux, Signal
 from amaranth.lib import data
-from amaranth.lib.memory import Memory
 from amaranth.lib.wiring import Component, In, Out
 
-from .uart import BAUD, UartReceiver, UartTransmitter
+from .uart import BAUD, UartReceiver, UartTransmitter, counted
 
 CHARACTER_BITS = 7
 CRC_BITS = 14
@@ -91,7 +90,7 @@ class FrameReceiver(Component):
 
     `message` is the register that the bits shift through, one logic cell each. It holds from
     `valid` until the next frame starts, three bit times later at least; copy what must last longer.
-    Each of `brams` block RAMs stands in for 16 of those cells.
+    Each of `brams` iCE40 block RAMs stands in for 16 of those cells.
     """
 
     rx: Signal
@@ -111,7 +110,7 @@ class FrameReceiver(Component):
         ended, shift = Signal(), Signal()
         marker = uart.index == 0
         spare = -frame.layout.size % CHARACTER_BITS
-        in_message = (left > 3) | (left == 3) & (uart.index <= CHARACTER_BITS - spare)
+        in_message = (left[2:] != 0) | (left == 3) & uart.index.matches(*range(8 - spare))
         m.d.comb += [uart.rx.eq(self.rx), shift.eq(uart.strobe & ~marker & in_message)]
         m.d.sync += [ended.eq(0), self.valid.eq(ended & (crc == 0))]
         with m.If(uart.strobe & marker & uart.bit):
@@ -119,7 +118,7 @@ class FrameReceiver(Component):
         with m.Elif(uart.strobe & ~marker):
             m.d.sync += crc.eq(_next_crc(crc, uart.bit))
             with m.If((uart.index == 7) & (left != 0)):
-                m.d.sync += [left.eq(left - 1), ended.eq(left == 1)]
+                m.d.sync += [left.eq(counted(left, down=True)), ended.eq(left == 1)]
 
         message = self.message.as_value()
         shifted = Cat(message[1:], uart.bit)
@@ -156,7 +155,9 @@ class FrameSender(Component):
         register = Signal(frame.layout.size, reset_less=True)
         left = Signal(range(frame.characters + 1))
         marker = uart.index == 0
-        bit = Mux(left > 2, register[0], crc[-1])  # fed its own top bit, the CRC only shifts
+        bit = Mux(
+            ~left.matches(0, 1, 2), register[0], crc[-1]
+        )  # fed its own top bit, the CRC only shifts
         m.d.comb += [
             self.tx.eq(uart.tx),
             self.ready.eq(left == 0),
@@ -170,7 +171,7 @@ class FrameSender(Component):
         with m.Elif(uart.strobe & ~marker):
             m.d.sync += [register.eq(register[1:]), crc.eq(_next_crc(crc, bit))]
             with m.If(uart.index == 7):
-                m.d.sync += left.eq(left - 1)
+                m.d.sync += left.eq(counted(left, down=True))
         return m
 
 
@@ -180,9 +181,11 @@ def _next_crc(crc: Signal, bit: Any) -> Any:
 
 def _ram_register(m: Module, value: Any, enable: Signal) -> Any:
     """A register that costs no logic cell: one word of block RAM. It takes two clocks to load."""
-    attrs = {"ram_style": "block", "no_rw_check": 1}
-    memory = Memory(shape=len(value), depth=2, init=[], attrs=attrs)
-    m.submodules += memory
-    write, read = memory.write_port(), memory.read_port()
-    m.d.comb += [write.data.eq(value), write.en.eq(enable)]
-    return read.data
+    # Named outright: for a plain memory, Yosys adds cells to settle reads during a write.
+    stored = Signal(BRAM_BITS)
+    pins = {"RCLK": ClockSignal(), "WCLK": ClockSignal(), "WCLKE": enable}
+    pins |= {name: Const(1, 1) for name in ("RCLKE", "RE", "WE")}
+    pins |= {"RADDR": Const(0, 11), "WADDR": Const(0, 11), "MASK": Const(0, BRAM_BITS)}
+    pins["WDATA"] = Cat(value, Const(0, BRAM_BITS - len(value)))
+    m.submodules += Instance("SB_RAM40_4K", *(("i", *pin) for pin in pins.items()), o_RDATA=stored)
+    return stored[: len(value)]

@@ -1,8 +1,8 @@
-"""An 8N1 serial line, a bit at a time. Whoever uses the bits stores them, so no cells hold a byte."""
+"""An 8N1 serial line, a bit at a time. Whoever uses the bits stores them; no cells hold a byte."""
 
 from typing import Any
 
-from amaranth import Module, Mux, Signal
+from amaranth import Cat, Module, Mux, Signal
 from amaranth.lib.cdc import FFSynchronizer
 from amaranth.lib.wiring import Component, In, Out
 
@@ -45,12 +45,12 @@ class UartReceiver(Component):
         busy, slot, timer = Signal(), Signal(4), Signal(range(self._clocks))
         wraps = _reaches(timer, self._clocks - 1)
         middle = Signal()
-        m.d.sync += timer.eq(Mux(wraps | ~busy, 0, timer + 1))
+        m.d.sync += timer.eq(Mux(wraps | ~busy, 0, counted(timer)))
         m.d.comb += middle.eq(busy & (timer == self._clocks // 2 - 1))
         with m.If(~busy):
             m.d.sync += [busy.eq(low), slot.eq(_START)]
         with m.Elif(middle):
-            m.d.sync += slot.eq(slot + 1)
+            m.d.sync += slot.eq(counted(slot))
             with m.If(slot[3] & ~(slot[0] & low)):  # the stop bit, or a start that was a glitch
                 m.d.sync += busy.eq(0)
         m.d.comb += [self.strobe.eq(middle & ~slot[3]), self.bit.eq(~low), self.index.eq(slot)]
@@ -79,10 +79,10 @@ class UartTransmitter(Component):
         m = Module()
         low, slot, timer = Signal(), Signal(4, init=_START), Signal(range(self._clocks))
         due = _reaches(timer, self._clocks - 1)
-        m.d.sync += timer.eq(Mux(due, 0, timer + 1))
+        m.d.sync += timer.eq(Mux(due, 0, counted(timer)))
         with m.If(due):
             with m.If(~slot[3]):
-                m.d.sync += [low.eq(~self.bit), slot.eq(slot + 1)]
+                m.d.sync += [low.eq(~self.bit), slot.eq(counted(slot))]
                 m.d.comb += self.strobe.eq(1)
             with m.Elif(~slot[0]):
                 m.d.sync += [low.eq(0), slot.eq(_START)]
@@ -90,6 +90,12 @@ class UartTransmitter(Component):
                 m.d.sync += [low.eq(1), slot.eq(0)]
         m.d.comb += [self.tx.eq(~low), self.index.eq(slot)]
         return m
+
+
+def counted(counter: Signal, down: bool = False) -> Any:
+    """A small counter's next value in plain logic. A carry chain would add cells at each end."""
+    carries = ~counter if down else counter
+    return Cat(counter[k] ^ carries[:k].all() for k in range(len(counter)))
 
 
 def _reaches(counter: Signal, top: int) -> Any:

@@ -23,8 +23,8 @@ def simulated_port(
 ) -> Iterator[Port]:
     """Run a bench that awaits `SerialLine.serve_terminal`, for the length of a `with` block."""
     board_end, host_end = os.openpty()
-    with ExitStack() as bench_side, open(host_end, "rb", 0) as held_open:
-        with open(board_end, "rb", 0):
+    with ExitStack() as bench_side, os.fdopen(host_end, "rb", 0) as held_open:
+        with os.fdopen(board_end, "rb", 0):
             tty.setraw(host_end)
             simulation = Simulation(bench, circuit, job, simulator)
             bench_side.enter_context(simulation.running(board_end))

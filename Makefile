@@ -1,0 +1,40 @@
+# Each target does all its own set-up. Choose the Python with `make PYTHON=python3.12`.
+VENV ?= .venv
+BIN := $(VENV)/bin
+export PATH := $(CURDIR)/$(VENV)/verilator/bin:$(PATH)
+
+.PHONY: demo test lint setup clean
+
+demo: $(VENV)/installed  ## Train a line follower, check it, drive it and build its bitstream
+	@-sh scripts/setup.sh programs iverilog
+	$(BIN)/lutwise demo -o out/demo
+
+test: lint  ## Every check, then every test
+	@sh scripts/setup.sh current_verilator $(VENV)
+	@sh scripts/setup.sh programs iverilog icebox_vlog verilator g++ avr-gcc
+	$(BIN)/lutwise doctor
+	OMP_NUM_THREADS=1 OPENBLAS_NUM_THREADS=1 $(BIN)/pytest -n auto --maxprocesses 8 --dist worksteal $(TESTS)
+
+lint: $(VENV)/installed-dev  ## Format, lint, types, and the direction of imports
+	$(BIN)/ruff format --check
+	$(BIN)/ruff check
+	$(BIN)/mypy
+	$(BIN)/lint-imports
+
+setup: $(VENV)/installed  ## Only install, leaving the command in .venv/bin
+
+clean:
+	rm -rf $(VENV) out build dist *.egg-info .*_cache .hypothesis
+
+$(BIN)/pip:
+	@PYTHON="$(PYTHON)" sh scripts/setup.sh environment $(VENV)
+
+$(VENV)/installed: pyproject.toml | $(BIN)/pip
+	@echo "Installing lutwise and its Python packages in $(VENV)."
+	$(BIN)/python -m pip install --quiet --disable-pip-version-check --editable .
+	@touch $@
+
+$(VENV)/installed-dev: pyproject.toml | $(BIN)/pip
+	@echo "Installing lutwise, its Python packages and its test tools in $(VENV)."
+	$(BIN)/python -m pip install --quiet --disable-pip-version-check --editable ".[dev]"
+	@touch $@ $(VENV)/installed

@@ -1,0 +1,145 @@
+"""From a network, or any top level, to a bitstream that fits its board and meets its clock."""
+
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, replace
+from functools import partial
+from pathlib import Path
+
+from ..hdl.uart import BAUD, MIN_CLOCKS_PER_BIT
+from ..pymodel.errors import CheckError, InputError
+from ..pymodel.files import PathLike
+from ..pymodel.network import Network
+from ..pymodel.progress import log
+from ..pymodel.robot import Robot
+from ..pymodel.scoring import Model, load
+from . import bitstream, toolchain
+from .catalog import Board, find_board
+from .closure import Routed, route
+from .design import Design
+from .fitting import check_fit, refuse_hopeless, synthesise_design
+from .learning import learner_for, learning_design
+from .probes import probe_sites
+from .process import workspace
+from .shell import shell_design
+from .toolchain import Usage
+from .wiring import Wiring, robot_design
+
+_TRUSTED = 0.9  # of a measured Fmax, that another placement can be expected to reach
+
+
+@dataclass(frozen=True)
+class Built:
+    """A bitstream, and what nextpnr measured of it. `cells` and `brams` are the whole design's."""
+
+    bitstream: Path
+    board: str
+    cells: int
+    brams: int
+    fmax_mhz: float
+    clock_mhz: float
+    core_cells: int | None = None
+    wiring: Wiring | None = None
+    learner: Path | None = None  # the model that a design which learns starts from
+
+
+def build(
+    model: Model | None,
+    board: str | Board | None,
+    out: PathLike,
+    robot: Robot | PathLike | None = None,
+    learn: bool = False,
+) -> Built:
+    """Write `out/top.bin`: the network in a UART shell, or driving a robot.
+
+    A robot names its own board. It needs no network to be calibrated or driven by hand. With
+    `learn`, the tables are block RAM that the chip can write.
+    """
+    bitstream.retire(Path(out))
+    network = None if model is None else load(model)
+    robot = robot if robot is None or isinstance(robot, Robot) else Robot.load(robot)
+    wiring = Wiring(robot, board) if robot else None
+    if not (board := wiring.board if wiring else board):
+        raise InputError("say which board to build for, with --board; or give --robot")
+    board = find_board(board)
+    if learn:
+        learner = learner_for(network, board, robot)
+        make, network = partial(learning_design, learner, board, robot), None
+    elif wiring:
+        make = partial(robot_design, wiring, network)
+    elif network:
+        make = partial(shell_design, network, board)
+    else:
+        raise InputError("give a model to build; only a robot can do without one")
+    built = replace(build_design(make, board, out, network), wiring=wiring)
+    if learn:
+        built = replace(built, learner=Path(out) / "learner.lutwise")
+        learner.network.save(Path(out) / "learner.lutwise")
+    return built
+
+
+def build_design(
+    make: Callable[[int], Design],
+    board: str | Board,
+    out: PathLike,
+    network: Network | None = None,
+) -> Built:
+    """Build `make(clock_hz)`, on the board's own clock if it can be met, or else a slower one.
+
+    If the design holds a `network`, the cells of its core are measured too.
+    """
+    board, out = find_board(board), Path(out)
+    bitstream.retire(out)
+    if network:
+        refuse_hopeless(network, board)
+    out.mkdir(parents=True, exist_ok=True)
+    clock_hz, core = board.clock_hz, None
+    while True:
+        design = make(clock_hz)
+        with workspace() as folder:
+            with toolchain.counting(None if core else network) as count:
+                usage = synthesise_design(design, board, folder, board.clock_hz // clock_hz)
+                core = core or count()
+            check_fit(usage, board, core)
+            routed = route(folder, board, clock_hz, usage.cells / board.cells)
+            if routed is None:
+                raise _unroutable(usage, board, core)
+            if routed.fmax_mhz * 1e6 >= clock_hz:
+                facts = board.name, usage.cells, usage.brams, round(routed.fmax_mhz, 2)
+                built = Built(out / bitstream.NAME, *facts, clock_hz / 1e6, core and core.cells)
+                _publish(built, design, routed, folder)
+                return built
+        missed_hz, clock_hz = clock_hz, _slower(board, routed.fmax_mhz)
+        log.warning(
+            "The design reaches %.1f MHz, short of %g MHz, so it will run on a %g MHz clock.",
+            *(routed.fmax_mhz, missed_hz / 1e6, clock_hz / 1e6),
+        )
+
+
+def _slower(board: Board, fmax_mhz: float) -> int:
+    """The fastest clock below `fmax_mhz` that divides the board's and suits a serial port."""
+    for clocks_per_bit in range(int(fmax_mhz * 1e6 * _TRUSTED / BAUD), MIN_CLOCKS_PER_BIT - 1, -1):
+        if board.clock_hz % (clocks_per_bit * BAUD) == 0:
+            return clocks_per_bit * BAUD
+    raise CheckError(
+        f"the design reaches only {fmax_mhz:.1f} MHz, and the slowest clock is "
+        f"{BAUD * MIN_CLOCKS_PER_BIT / 1e6:g} MHz; use a network with fewer layers"
+    )
+
+
+def _unroutable(usage: Usage, board: Board, core: Usage | None) -> CheckError:
+    return CheckError(
+        f"the design takes {usage.cells} of the {board.cells} logic cells on the {board.name}, "
+        "but the router could not join them up. Train with "
+        f"--cells {int((core or usage).cells * 0.85)}, or choose a larger board"
+    )
+
+
+def _publish(built: Built, design: Design, routed: Routed, folder: Path) -> None:
+    toolchain.start("icepack", ["top.asc", "top.bin"], routed.folder).wait()
+    names = ("board", "cells", "core_cells", "brams", "fmax_mhz", "clock_mhz")
+    record: Mapping[str, object] = {name: getattr(built, name) for name in names} | {
+        "holds": design.holds,
+        "probes": probe_sites(folder / "netlist.json", routed.folder / "routed.json"),
+    }
+    content = (routed.folder / "top.bin").read_bytes()
+    bitstream.publish(built.bitstream.parent, content, record, routed.log)

@@ -1,0 +1,93 @@
+"""Whether a design fits a board, found by synthesis and packing."""
+
+from pathlib import Path
+
+import numpy as np
+
+from ..pymodel.circuit.gates import Ram
+from ..pymodel.circuit.lowering import lower
+from ..pymodel.cost import estimate_cells
+from ..pymodel.errors import InputError
+from ..pymodel.network import Network
+from ..pymodel.progress import progress
+from . import toolchain
+from .catalog import BOARDS, Board, find_board
+from .design import Design
+from .process import workspace
+from .shell import FIXED_CELLS, shell_cells, shell_design
+from .toolchain import Usage
+
+_FILL = 0.9  # of a chip's cells, that the router can be expected to join up
+_HOPELESS = 1.5  # times a chip's cells: so far past them that the estimate can be trusted
+
+
+def board_usage(network: Network, board: str | Board) -> Usage:
+    """The cells and block RAMs of the network in its UART shell, as `build` will report them."""
+    board = find_board(board)
+    with workspace() as folder:
+        return synthesise_design(shell_design(network, board, board.clock_hz), board, folder)
+
+
+def smallest_board(network: Network) -> Board:
+    """One with room to spare, if any has."""
+    cells, brams = estimate_cells(network), least_brams(network)
+    boards = sorted(BOARDS.values(), key=lambda board: board.cells)
+    roomy = (
+        b for b in boards if cells + shell_cells(network, b) <= usable_cells(b) and brams <= b.brams
+    )
+    return next(roomy, boards[-1])
+
+
+def usable_cells(board: str | Board) -> int:
+    """The most cells that a whole design can take and still be expected to route."""
+    return int(_FILL * find_board(board).cells)
+
+
+def core_budget(board: str | Board) -> int:
+    """What that leaves for a core and for the cells that hold its input bits."""
+    return usable_cells(board) - FIXED_CELLS
+
+
+def synthesise_design(design: Design, board: Board, folder: Path, divider: int = 1) -> Usage:
+    """Leave `netlist.json` and `top.pcf` in `folder`."""
+    with progress("Synthesising"):
+        rtlil, constraints = design.sources(board, divider)
+        (folder / "top.il").write_text(rtlil, "utf-8")
+        (folder / "top.pcf").write_text(constraints, "utf-8")
+        apart = [f"setattr -mod -set keep_hierarchy 1 top.design.{name}" for name in design.apart]
+        toolchain.yosys(["read_rtlil top.il", *apart, *toolchain.synthesise("top")], folder)
+        return toolchain.pack(folder)
+
+
+def refuse_hopeless(network: Network, board: Board) -> None:
+    """Refuse at once what synthesis would grind at for minutes."""
+    cells, brams = estimate_cells(network), least_brams(network)
+    if cells > _HOPELESS * board.cells or brams > board.brams:
+        check_fit(Usage(cells, brams), board, about="about ")
+
+
+def least_brams(network: Network) -> int:
+    """Each table has its own address, so it needs whole block RAMs, each 4096 bits, 16 wide."""
+    rams = [gate.table for gate, _ in lower(network).gates if isinstance(gate, Ram)]
+    columns = [
+        np.unique(table[:, table.any(axis=0) & ~table.all(axis=0)], axis=1) for table in rams
+    ]
+    return sum(-(-max(256, len(table)) * table.shape[1] // 4096) for table in columns)
+
+
+def check_fit(usage: Usage, board: Board, core: Usage | None = None, about: str = "") -> None:
+    needs, remedies = [], []
+    if usage.cells > board.cells:
+        share = f" ({core.cells} of them for the network)" if core else ""
+        needs.append(f"{about}{usage.cells} logic cells{share}, and the chip has {board.cells}")
+        remedies.append(f"train a smaller network with --board {board.name} or --cells")
+    if usage.brams > board.brams:
+        needs.append(f"{about}{usage.brams} block RAMs, and the chip has {board.brams}")
+        remedies.append("use fewer or smaller tables in block RAM")
+    if needs:
+        roomy = [b for b in BOARDS.values() if usage.cells <= b.cells and usage.brams <= b.brams]
+        other = f", or build for {' or '.join(b.name for b in roomy)}" if roomy else ""
+        raise InputError(
+            f"the design does not fit the {board.name}: it needs {'; it needs '.join(needs)}. "
+            f"To make it fit, {' and '.join(remedies)}{other}"
+        )

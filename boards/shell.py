@@ -1,0 +1,44 @@
+"""The UART shell on a board."""
+
+from ..hdl.frames import BRAM_BITS
+from ..hdl.shell import Shell, ShellProtocol
+from ..pymodel.cost import estimate_cells
+from ..pymodel.layers import Lookup
+from ..pymodel.network import Network
+from .catalog import Board
+from .design import Design, uart_pins
+
+FIXED_CELLS = 110  # the two UARTs with their checksums, at most
+_CROWDED = 0.7  # of the chip's cells: past this, spare block RAM holds the row
+
+
+def shell_design(network: Network, board: Board, clock_hz: int) -> Design:
+    protocol = ShellProtocol(network)
+    shell = Shell(protocol, clock_hz, "ice40", row_brams(network, board))
+    core = shell.core
+    probes = {
+        "i": shell.receiver.message.row,
+        "i_valid": core.i_valid,
+        "o": core.o,
+        "o_valid": core.o_valid,
+    }
+    # The first request takes longer to arrive than block RAM takes to wake, so no reset is needed.
+    pins = uart_pins(board, shell.rx, shell.tx)
+    return Design(
+        shell, pins, reset_us=0, probes=probes, apart=["core"], holds=protocol.fingerprint
+    )
+
+
+def shell_cells(network: Network, board: Board) -> int:
+    """What the shell adds to the core's cells, at most, without running the tools."""
+    stored = len(ShellProtocol(network).read_bits) - BRAM_BITS * row_brams(network, board)
+    return FIXED_CELLS + max(0, stored) + network.output_bits
+
+
+def row_brams(network: Network, board: Board) -> int:
+    """How many block RAMs hold the row. Cells are better while there is room: they place freely."""
+    bits = len(ShellProtocol(network).read_bits)
+    if estimate_cells(network) + bits + FIXED_CELLS <= _CROWDED * board.cells:
+        return 0
+    has_own = any(isinstance(layer, Lookup) and layer.block_ram for layer in network.layers)
+    return 0 if has_own else min(board.brams, bits // BRAM_BITS)

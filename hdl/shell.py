@@ -1,0 +1,89 @@
+"""The UART shell: a core that takes rows from a serial port and sends back its answers."""
+
+import zlib
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+from amaranth import Cat, Module, ResetInserter, Signal
+from amaranth.lib.wiring import Component, In, Out
+
+from ..pymodel import modelfile
+from ..pymodel.cost import read_bits
+from ..pymodel.network import Network
+from .core import Core
+from .frames import Frame, FrameReceiver, FrameSender
+
+TAG_BITS = 3
+
+
+@dataclass(frozen=True)
+class ShellProtocol:
+    """The messages of one network's shell. A shell for any other network ignores them.
+
+    A request's `row` holds only the bits of `i` that the core reads. Its `tag` comes back in the
+    reply, and `restart` clears the feedback state first.
+    """
+
+    network: Network
+
+    @cached_property
+    def read_bits(self) -> list[int]:
+        return read_bits(self.network)
+
+    @cached_property
+    def fingerprint(self) -> str:
+        return f"{zlib.crc32(repr((modelfile.plain(self.network), self.read_bits)).encode()):08x}"
+
+    @cached_property
+    def request(self) -> Frame:
+        restart = min(1, len(self.network.feedback))
+        fields = {"row": len(self.read_bits), "restart": restart, "tag": TAG_BITS}
+        return Frame(f"row {self.fingerprint}", fields)
+
+    @cached_property
+    def reply(self) -> Frame:
+        fields = {"answer": self.network.output_bits, "tag": TAG_BITS}
+        return Frame(f"answer {self.fingerprint}", fields)
+
+
+class Shell(Component):
+    """Answers each sound request on `rx` with a reply on `tx`. It needs no reset.
+
+    The row waits in the receiver's own shift register, which can lie in `brams` block RAMs.
+    """
+
+    rx: Signal
+    tx: Signal
+    core_type = Core
+
+    def __init__(
+        self, protocol: ShellProtocol, clock_hz: float, device: str | None = None, brams: int = 0
+    ) -> None:
+        self.protocol = protocol
+        self.core = self.core_type(protocol.network, device)
+        self.receiver = FrameReceiver(protocol.request, clock_hz, brams=brams)
+        self._sender = FrameSender(protocol.reply, clock_hz)
+        super().__init__({"rx": In(1, init=1), "tx": Out(1)})
+
+    def elaborate(self, platform: Any) -> Module:
+        m = Module()
+        m.submodules.receiver = receiver = self.receiver
+        m.submodules.sender = sender = self._sender
+        core, request = self.core, receiver.message
+        if len(request.restart):
+            m.submodules.core = ResetInserter(receiver.valid & request.restart)(core)
+            m.d.sync += core.i_valid.eq(receiver.valid)  # a clock after the reset
+        else:
+            m.submodules.core = core
+            m.d.comb += core.i_valid.eq(receiver.valid)
+        stored = dict(zip(self.protocol.read_bits, request.row, strict=True))
+        m.d.comb += [
+            receiver.rx.eq(self.rx),
+            core.i.eq(Cat(stored.get(place, 0) for place in range(len(core.i)))),
+            sender.message.answer.eq(core.o),
+            sender.message.tag.eq(request.tag),
+            sender.valid.eq(core.o_valid),
+            self.tx.eq(sender.tx),
+        ]
+        return m

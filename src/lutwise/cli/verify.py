@@ -1,0 +1,79 @@
+"""`lutwise verify`."""
+
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Literal
+
+from typer import Option
+
+from .options import Model, Seed
+from .result import Result
+
+if TYPE_CHECKING:
+    from ..sim_tests.verdict import Verdict
+
+_SHOWN = 5
+
+
+def command(
+    model: Model,
+    data: Annotated[
+        Path | None, Option("--data", metavar="DATA", help="Your own rows, to check as well.")
+    ] = None,
+    level: Annotated[
+        Literal["rtl", "netlist", "bitstream"],
+        Option(help="The Verilog, what synthesis makes of it, or the bitstream read back."),
+    ] = "rtl",
+    board: Annotated[
+        str | None, Option(metavar="NAME", help="Build a bitstream for this board, and check it.")
+    ] = None,
+    bitstream: Annotated[
+        Path | None, Option(metavar="DIR", help="Check the bitstream that `build` wrote there.")
+    ] = None,
+    simulator: Annotated[
+        Literal["icarus", "verilator", "amaranth"] | None,
+        Option(help="By default, the quickest that is installed."),
+    ] = None,
+    waveform: Annotated[Path | None, Option(metavar="FILE.vcd", help="Keep a waveform.")] = None,
+    seed: Seed = 0,
+) -> Result:
+    """Check in simulation that the circuit gives the model's answers in one clock."""
+    from ..sim_tests.verify import verify
+
+    verdict = verify(
+        model,
+        data,
+        level,
+        board=board,
+        bitstream=bitstream,
+        simulator=simulator,
+        waveform=waveform,
+        seed=seed,
+    )
+    names = ("level", "simulator", "vectors", "mismatches", "exhaustive", "board")
+    fields = ("row", "when", "input", "expected", "actual")
+    facts = {name: getattr(verdict, name) for name in names} | {
+        "first_mismatches": [{f: getattr(m, f) for f in fields} for m in verdict.wrong[:_SHOWN]]
+    }
+    return Result(_text(verdict, waveform), facts, bool(verdict))
+
+
+def _text(verdict: "Verdict", waveform: Path | None) -> str:
+    what = {"rtl": "RTL", "bitstream": f"{verdict.board} bitstream"}.get(verdict.level, "netlist")
+    inputs = f"{verdict.vectors:,} vectors{' (every possible input)' * verdict.exhaustive}"
+    where = "Amaranth's simulator" if verdict.simulator == "amaranth" else verdict.simulator.title()
+    if verdict:
+        lines = [f"Passed: the {what} answered {inputs} in one clock each, under {where}."]
+    else:
+        lines = [f"FAILED: the {what} got {verdict.mismatches:,} of {inputs} wrong, under {where}."]
+    for wrong in verdict.wrong[:_SHOWN]:
+        lines += [
+            f"\nVector {wrong.row} ({wrong.when})",
+            f"  input     {' '.join(f'{name}={code}' for name, code in wrong.input.items())}",
+            f"  expected  {wrong.expected}",
+            f"  actual    {wrong.actual}",
+        ]
+    if waveform:
+        lines.append(f"The waveform is in {waveform}; clock N rises at 100 N + 50 ns.")
+    elif not verdict:
+        lines.append("\nAdd --waveform FILE.vcd to see the signals.")
+    return "\n".join(lines)
