@@ -10,8 +10,9 @@ from ..pymodel.arrays import Array, Ints
 from ..pymodel.errors import CheckError, require
 from ..pymodel.network import Network
 from ..pymodel.weightless.learner import Learner
+from .exchange import exchange
 from .link import Link
-from .remote import exchange, shell_requests
+from .remote import shell_requests
 
 _NO_ANSWER = (
     "A board answers only for the wiring that it holds: build with --learn, flash it, give the "

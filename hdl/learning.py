@@ -4,6 +4,7 @@ from typing import Any
 
 from amaranth.hdl import Cat, Module, Mux, Signal, Value
 from amaranth.lib import wiring
+from amaranth.lib.memory import Memory
 from amaranth.lib.wiring import In, Out
 
 from ..pymodel.circuit.gates import Ram
@@ -93,6 +94,16 @@ class LearningCore(Core):
             self.words[own].eq(entry),
         ]
         return entry
+
+    def _memory(self, m: Module, ram: Ram) -> Memory:  # TEMP
+        from ..pymodel.signals import pack
+
+        rows = [int.from_bytes(row.tobytes(), "little") for row in pack(ram.table)]
+        memory = Memory(
+            shape=ram.table.shape[1], depth=len(rows), init=rows, attrs={"ram_style": "block"}
+        )
+        m.submodules[f"ram{ram.neuron}"] = memory
+        return memory
 
     def _taught(self, entry: Value) -> Value:
         bits = self._learner.count_bits

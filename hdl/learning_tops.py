@@ -67,13 +67,13 @@ class LearningProtocol(ShellProtocol):
 class LearningShell(Shell):
     """A shell that also learns rows, and whose tables the host can read, load and clear."""
 
+    core_type = LearningCore
     core: LearningCore
     protocol: LearningProtocol
 
     def __init__(self, network: Network, clock_hz: float, device: str | None = None) -> None:
         super().__init__(LearningProtocol(Learner(network).network), clock_hz, device)
-        self.core._MustUse__used = True  # type: ignore[attr-defined]
-        self.core, self._clock_hz = LearningCore(network, device), clock_hz
+        self._clock_hz = clock_hz
 
     def elaborate(self, platform: Any) -> Module:
         m, request = super().elaborate(platform), self.receiver.message

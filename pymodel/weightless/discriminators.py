@@ -18,7 +18,7 @@ from .tuples import Tuples
 from .wires import all_agree, last_outputs, place_values
 
 _PATIENCE = 3  # levels tried after the best one
-_SHARPNESS = 3.0  # of the loss that ranks RAMs, over the root of their number
+_SHARPNESS = 4.0  # of the loss that ranks RAMs, over the root of their number
 
 
 class Discriminators(Model):
@@ -79,7 +79,9 @@ class Discriminators(Model):
 
     def ranking(self, most: int) -> Ints:
         counts, marks = self.rams.held_out()
-        fired = (counts > self.bleach).reshape(*counts.shape[:2], self.outputs, self.choices, -1)
+        # Few RAMs want another level than many do, so tune it on about as many as will be kept.
+        _, bleach = self._best_level(counts[:: max(1, 3 * len(counts) // (2 * most))].copy(), marks)
+        fired = (counts > bleach).reshape(*counts.shape[:2], self.outputs, self.choices, -1)
         fired, wanted = fired.any(axis=-1).view(np.int8), self._wanted(marks)[None, ..., None]
         # A RAM multiplies each rival's odds against the right choice, so one product prices all.
         lead = fired - np.take_along_axis(fired, wanted, axis=-1)
@@ -125,7 +127,10 @@ class Discriminators(Model):
         return votes.reshape(-1, self.outputs, self.choices)
 
     def _tune(self, values: Array, marks: Marks) -> None:
-        wanted, rams = self._wanted(marks).ravel(), self.rams.tuples.rams
+        self.quality, self.bleach = self._best_level(values, marks)
+
+    def _best_level(self, values: Array, marks: Marks) -> tuple[tuple[float, float], Ints]:
+        wanted, rams = self._wanted(marks).ravel(), len(values)
         right = np.arange(len(wanted)) * self.choices + wanted
 
         def judge(votes: Ints) -> tuple[tuple[float, float], float]:
@@ -134,8 +139,7 @@ class Discriminators(Model):
             return (float(hits.mean()), float(own - votes.mean() / rams)), own
 
         if self.rule != "tuned":
-            self.quality, _ = judge(self._scores(values))
-            return
+            return judge(self._scores(values))[0], self.bleach
         sizes = self.rams.totals
         shares = [np.ones(self.width)]
         if 2 * sizes[sizes > 0].min() < sizes.max():  # one level could silence a rare class
@@ -150,4 +154,4 @@ class Discriminators(Model):
                 best, waited = max(best, quality), 0 if quality > best else waited + 1
                 if waited >= _PATIENCE and own < 0.75:  # no longer saturated, and past the peak
                     break
-        self.quality, self.bleach = max(trials, key=lambda trial: trial[0])
+        return max(trials, key=lambda trial: trial[0])

@@ -1,6 +1,5 @@
 """What the WiSARD estimators share: settings become tuples, and rows reach a `Model`."""
 
-from collections.abc import Sequence
 from functools import cache
 from numbers import Integral
 from typing import Any, Self
@@ -12,9 +11,8 @@ from sklearn.utils.validation import check_is_fitted
 from ..arrays import Array, Ints
 from ..errors import InputError, require
 from ..examples import Examples
-from ..features import Feature
 from ..layers import CELL_WIRES, MAX_ADDRESS_BITS
-from ..network import MAX_FEATURES, Network
+from ..network import Network
 from ..trainers.estimator import NetworkEstimator
 from . import search
 from .budget import BLOCK_ADDRESS_BITS, ICEBREAKER, Budget, network_of
@@ -62,16 +60,6 @@ class WeightlessEstimator(NetworkEstimator):
     def mapping_(self) -> Ints:
         """The bits that address each RAM, numbered `feature * levels + level`."""
         return self.model_.rams.tuples.mapping
-
-    def _encode(
-        self, names: Sequence[str], values: Array, is_image: bool
-    ) -> tuple[tuple[Feature, ...], Ints]:
-        if values.dtype not in (np.bool_, np.uint8) or len(names) > MAX_FEATURES:
-            return super()._encode(names, values, is_image)
-        # Bytes are codes already. Studying each column would take longer than learning does.
-        codes = values.view(np.uint8)
-        bits = 1 if values.dtype == np.bool_ else max(1, int(codes.max()).bit_length())
-        return tuple(Feature(name, bits) for name in names), codes
 
     def _fit(self, examples: Examples, in_parts: bool = False) -> Self:
         for name in ("tuple_size", "rams", "levels", "hashes", "hash_bits", "cells", "brams"):
