@@ -239,7 +239,7 @@ class _Writer:
             return self.sums(head, "head", head.bias, f"outputs[k] = {output}sum;")
         keep = f"if (k == 0 || sum > best) {{ best = sum; outputs[0] = {output}k; }}"
         best = f"{self.sum_type(head, head.bias)} best = 0;"
-        return [best, *self.sums(head, "head", head.bias, keep)]
+        return [best, "outputs[0] = 0;", *self.sums(head, "head", head.bias, keep)]
 
     def sums(self, part: Weighted, what: str, bias: Ints, use: str) -> list[str]:
         """A loop that gives `use` each `sum` in turn. Terms that are always zero are left out."""

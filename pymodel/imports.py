@@ -59,6 +59,10 @@ def from_weights(
     last: Head
     if head == "vote":
         classes = range(len(whole)) if classes is None else classes
+        require(
+            len(classes) == len(whole),
+            f"{len(classes)} classes need as many rows of weights, not {len(whole)}",
+        )
         last = Vote(wires, whole, constants.round(), tuple(classes), outputs, drops=drops)
     elif head == "levels":
         rest = (constants - constants.round()) * steps

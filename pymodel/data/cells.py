@@ -9,6 +9,7 @@ Cell = float | str  # the empty text is a missing value
 
 _INVISIBLE = re.compile(r"\x1b\[[\d;]*m|[\x00-\x08\x0e-\x1f\x7f\u200b\ufeff]")
 _MISSING = re.compile(r"NA|(?i:[-+]?nan|n/a|null|<na>)|NaT|#N/A|#[A-Z/0]+[!?]")
+_SIGNS = str.maketrans("\N{MINUS SIGN}\N{FULLWIDTH FULL STOP}", "-.")
 _NUMBER = re.compile(r"[-+]?(\d+[.,]?\d*|[.,]\d+)([eE][-+]?\d+)?")
 _THOUSANDS = re.compile(r"[-+]?[1-9]\d{0,2}[.,]\d{3}")
 
@@ -21,15 +22,15 @@ def tidy(text: str) -> str:
 def parse(raw: object, point: str = ".") -> Cell:
     """What a cell holds. `point` settles whether 1.234 or 1,234 is a number; the other is text."""
     text = "" if raw is None else tidy(str(raw))
-    digits = text.replace("\N{MINUS SIGN}", "-")
-    if _NUMBER.fullmatch(digits) and (point in text or not _THOUSANDS.fullmatch(digits)):
+    digits = text.translate(_SIGNS)
+    if _NUMBER.fullmatch(digits) and (point in digits or not _THOUSANDS.fullmatch(digits)):
         number = float(digits.replace(",", "."))
         return number if math.isfinite(number) else text
     return "" if _MISSING.fullmatch(text) else text
 
 
 def is_number(text: str) -> bool:
-    return bool(_NUMBER.fullmatch(tidy(text)))
+    return bool(_NUMBER.fullmatch(tidy(text).translate(_SIGNS)))
 
 
 def decimal_point(texts: Iterable[str], default: str) -> str:

@@ -24,7 +24,8 @@ def counts(name: str, column: Column, named: bool) -> Literal["time", "rows", "p
     words = "_".join(re.findall(r"[^\W_]+", re.sub("(?<=[a-z])(?=[A-Z])", "_", name).lower()))
     if not column.is_numeric:
         cells = [str(column[row]) for row in np.flatnonzero(~column.missing)[:50]]
-        return "time" if 2 * sum(bool(_DATE.fullmatch(c)) for c in cells) > len(cells) else None
+        form = re.compile(r".*\d\d.*") if _TIME.fullmatch(words) else _DATE
+        return "time" if 2 * sum(bool(form.fullmatch(c)) for c in cells) > len(cells) else None
     values = column.numbers[~np.isnan(column.numbers)]
     steps = np.diff(values)
     if len(values) < 4 or not steps.any():

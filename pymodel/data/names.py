@@ -1,6 +1,7 @@
 """Matching the names of columns, and the spellings of labels, as people type them."""
 
 import re
+import unicodedata
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 from difflib import get_close_matches
@@ -18,8 +19,8 @@ def fold(name: str) -> str:
 
 
 def loosen(text: str) -> str:
-    """A label without its letter case or its spaces."""
-    return "".join(text.casefold().split())
+    """A label without its letter case, its spaces or a full stop."""
+    return _bare(text).casefold()
 
 
 def listed(names: Iterable[object], most: int = 8) -> str:
@@ -101,7 +102,7 @@ def unify(counts: Mapping[str, int]) -> tuple[dict[str, str], list[list[str]]]:
     for usual, *others in groups.values():
         spelling[usual] = usual
         for text in others:
-            same = text.replace(" ", "") == usual.replace(" ", "")
+            same = _bare(text) == _bare(usual)
             is_slip = same or 10 * counts[text] <= counts[usual] or _is_word(text) & _is_word(usual)
             spelling[text] = usual if is_slip else text
         if kept := [text for text in others if spelling[text] == text]:
@@ -116,6 +117,10 @@ def positions(texts: Sequence[str], known: Sequence[str]) -> list[int]:
     loose = {key: place for place, key in enumerate(keys) if counts[key] == 1}
     exact = {text: place for place, text in enumerate(known)}
     return [exact.get(t, loose.get(loosen(t), -1)) for t in texts]
+
+
+def _bare(text: str) -> str:
+    return re.sub(r"\s|(?<=\w\w)\.$", "", unicodedata.normalize("NFKC", text))
 
 
 def _is_word(text: str) -> bool:

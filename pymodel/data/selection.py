@@ -52,7 +52,7 @@ def read_examples(
         return Examples(**array_inputs(x), **_targets(labels, outputs, regress), ordered=ordered)
 
     table = read_table(data, [*split(label), *split(features), *split(ignore)])
-    outputs, inputs, timed = _choose(table, label, features, ignore)
+    outputs, inputs, timed = _choose(table, label, features, ignore, regress)
     _check_labels(table, outputs, regress)
     _check_inputs(table, inputs)
     table = table.sound(skip_bad_rows)
@@ -126,7 +126,7 @@ def _check_inputs(table: Table, inputs: Sequence[int]) -> None:
 
 
 def _choose(
-    table: Table, label: Columns, features: Columns, ignore: Columns
+    table: Table, label: Columns, features: Columns, ignore: Columns, regress: bool
 ) -> tuple[list[int], list[int], bool]:
     """The label columns, the feature columns, and whether some column tells the time."""
     names, source = table.names, table.source
@@ -137,13 +137,11 @@ def _choose(
     )
     ignored, asked = choose(ignore, names, source), choose(features, names, source)
     free = [k for k in range(len(names)) if k not in ignored]
-    outputs = choose(label, names, source) or [k for k in free if k not in asked][-1:]
+    kinds = {k: counts(names[k], table.columns[k], table.has_header) for k in range(len(names))}
+    last = [k for k in free if k not in asked and (regress or kinds[k] != "time")][-1:]
+    outputs = choose(label, names, source) or last
     require(outputs, "no column is left to be the label; name it with --label")
-    kinds = {
-        k: counts(names[k], table.columns[k], table.has_header)
-        for k in range(len(names))
-        if k not in outputs
-    }
+    kinds = {k: kind for k, kind in kinds.items() if k not in outputs}
     inputs = [k for k in asked or free if k in kinds and k not in ignored]
     if not asked:
         inputs = _useful(table, {k: kinds[k] for k in inputs})
@@ -274,4 +272,7 @@ def _targets(table: Table, outputs: Sequence[int], regress: bool) -> dict[str, A
         f"{where} is always {listed(classes)}, so there is nothing to learn. "
         "Add rows of another class, or choose another column with --label.",
     )
+    lone = [classes[k] for k in np.flatnonzero(np.bincount(index) == 1)]
+    if lone and len(table) >= 4 * len(classes) + _ENOUGH_ROWS:
+        log.warning("Only one row is labelled %s. Is that a slip?", listed(lone))
     return {"task": "vote", "targets": index[:, None], "names": names, "classes": tuple(classes)}

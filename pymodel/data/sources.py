@@ -15,7 +15,7 @@ import numpy as np
 from ..arrays import Array
 from ..errors import InputError, require
 from ..files import PathLike
-from ..progress import progress
+from ..progress import log, progress
 from .cells import tidy
 from .column import Column
 from .layout import Row, tabulate
@@ -24,7 +24,7 @@ from .table import Table
 Data = PathLike | Any  # a file, a pandas frame, an array of rows, or arrays (X, y)
 
 MAX_BYTES = 1 << 30
-_WORKBOOKS = {".xlsx", ".xlsm", ".xls", ".ods"}
+_WORKBOOKS = {".xlsx", ".xlsm", ".ods"}
 _ENCODINGS = ["utf_8", "utf_16", "utf_32", "cp1252", "latin_1"]
 _MONITOR_STAMP = re.compile(r"\A\d\d:\d\d:\d\d\.\d{3} -> ")  # from Arduino's serial monitor
 
@@ -101,20 +101,19 @@ def _npz(path: Path, keys: list[str]) -> tuple[Array, ...]:
 
 
 def _sheet_rows(path: Path) -> Iterator[Row]:
-    """The first sheet that is not empty."""
+    """The largest sheet. The others tend to hold notes and charts."""
     from python_calamine import CalamineError, CalamineWorkbook
 
     with path.open("rb") as file:
         try:
-            if path.suffix.lower() != ".xls":
-                _check_unpacked(path)
+            _check_unpacked(path)
             book = CalamineWorkbook.from_filelike(file)
             sheets = (book.get_sheet_by_name(n, load_merged_cells=False) for n in book.sheet_names)
-            sheet = next(sheet for sheet in sheets if sheet.height)
-        except StopIteration:
-            return
-        except (CalamineError, zipfile.BadZipFile) as error:
+            sheet = max(sheets, key=lambda sheet: sheet.height * sheet.width)
+        except (CalamineError, ValueError, zipfile.BadZipFile) as error:
             raise InputError(f"{path} is not a usable workbook ({error}); save it again") from None
+    if len(book.sheet_names) > 1:
+        log.warning("%s: read the largest sheet, %r.", path, sheet.name)
     top, _ = sheet.start or (0, 0)
     for line, row in enumerate(sheet.to_python(), top + 1):
         yield line, [repr(c).removesuffix(".0") if type(c) is float else str(c) for c in row]
@@ -136,9 +135,14 @@ def _utf8(path: Path) -> bytes:
     with path.open("rb") as file:
         content = file.read(MAX_BYTES + 1)  # a pipe has no size to ask for
     _check_size(path, len(content))
-    # Left to choose among all code pages, it takes a UTF-8 arrow for Cyrillic.
-    match = from_bytes(content, threshold=100, cp_isolation=_ENCODINGS).best()
-    require(match is not None, f"{path} is not text; save it as CSV in UTF-8")
+    require(content, f"{path} is empty")
+    # Left to rank the encodings itself, it takes a UTF-8 arrow for three accented letters.
+    matches = from_bytes(
+        content, threshold=100, cp_isolation=_ENCODINGS, preemptive_behaviour=False
+    )
+    match = min(matches, key=lambda match: _ENCODINGS.index(match.encoding))
+    if not match.encoding.startswith("utf"):
+        log.warning("%s is not UTF-8, so it was read as Western European text.", path)
     return str(match).encode().replace(b"\0", b"")
 
 

@@ -111,6 +111,9 @@ SAME = {
     "missing last label": text() + "0.3,51,1.2,",
     "a slip of case": changed(5, 3, "Go On"),
     "a slip of spaces": changed(5, 3, "goon"),
+    "a full stop": changed(5, 3, "go on."),
+    "minus signs": text().replace("-", "\N{MINUS SIGN}"),
+    "time last": text([[*row[1:], row[0]] for row in with_column("time", range(0, 400, 10))]),
     "pandas index": text(with_column("", range(40))),
     "shuffled ids": text(with_column("ID", _rng.permutation(40))),
     "milliseconds": text(with_column("ms", np.cumsum(_rng.integers(1, 90, 40)))),
@@ -153,6 +156,11 @@ def test_a_western_code_page_is_read(file):
     content = "Größe;Farbe\n1,5;grün\n2,5;weiß\n".encode("cp1252")
     examples = read_examples(file(content))
     assert (examples.features[0].name, examples.classes) == ("Größe", ("grün", "weiß"))
+
+
+@pytest.mark.parametrize("label", ["←", "é", "µs", "75 ℃", "\N{MINUS SIGN}"])
+def test_a_little_utf8_is_not_taken_for_a_code_page(label, file):
+    assert read_examples(file(f"x,y\n1,a\n2,{label}\n")).classes == tuple(sorted(["a", label]))
 
 
 def test_a_workbook_and_a_frame_give_the_same_examples(tmp_path, clean):

@@ -5,6 +5,7 @@ imports what it needs inside the function, so that `--help` stays quick.
 """
 
 import inspect
+import io
 import json
 import logging
 import os
@@ -37,6 +38,8 @@ def main(argv: Sequence[str] | None = None) -> int:
     if argv is None:
         argv = sys.argv[1:]
         signal.signal(signal.SIGTERM, signal.default_int_handler)  # clean up as for Ctrl-C
+        if isinstance(sys.stdout, io.TextIOWrapper):  # labels come in any script
+            sys.stdout.reconfigure(encoding="utf-8", errors="surrogateescape")
     log, handler = logging.getLogger("lutwise"), _Stderr()
     log.setLevel(logging.INFO)
     log.addHandler(handler)
