@@ -1,0 +1,22 @@
+"""A flat world for two-wheeled robots: tracks and rooms, physics, and learning to drive there."""
+
+from . import teacher
+from .course import Course
+from .driving import run
+from .generator import courses
+from .learning import coach, tune_pid
+from .pid import Pid, PidDriver
+from .world import Run, World
+
+__all__ = [
+    "Course",
+    "Pid",
+    "PidDriver",
+    "Run",
+    "World",
+    "coach",
+    "courses",
+    "run",
+    "teacher",
+    "tune_pid",
+]

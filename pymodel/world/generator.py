@@ -1,0 +1,37 @@
+"""The courses that a robot's task calls for. Those for practice are never those for judging."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from ..robot import Robot
+from ..robot.settings import within
+from .course import Course
+from .rooms import room
+from .tracks import track
+
+MAX_COURSES = 2000
+MISMATCH = 0.15  # one motor is up to this much weaker than the other
+# Practice is harder than the trial, to leave a margin: a worse pair of motors, a fuller battery.
+PRACTICE_MISMATCH, PRACTICE_POWER = 0.22, (1.0, 1.1)
+_ROOMY_FOR_MM = 100  # rooms grow with a robot of larger radius
+
+
+def courses(robot: Robot, count: int, seed: int = 0, practice: bool = False) -> list[Course]:
+    """Tracks or rooms, each with motors of its own. A longer list begins with the shorter one."""
+    within("the number of tracks or rooms", count, 1, MAX_COURSES)
+    within("the seed", seed, 0, 2**32 - 1)
+    streams = (np.random.default_rng([seed, k, 1 + practice]) for k in range(count))
+    return [_course(robot, rng, practice) for rng in streams]
+
+
+def _course(robot: Robot, rng: np.random.Generator, practice: bool) -> Course:
+    if robot.task == "line":
+        course = track(rng)
+    else:
+        size = max(1, robot.body.radius_mm / _ROOMY_FOR_MM)
+        looks_left = sum(np.sin(np.radians(s.angle_deg)) for s in robot.sensors) > 0.1
+        course = room(rng).scaled(size, -size if looks_left else size)
+    weaker = 1 - rng.uniform(0, PRACTICE_MISMATCH if practice else MISMATCH)
+    left, right = rng.permutation([weaker, 1]) * (rng.uniform(*PRACTICE_POWER) if practice else 1)
+    return replace(course, motors=(left, right), noise=int(rng.integers(1 << 62)))

@@ -1,0 +1,133 @@
+"""Learning to drive with no recorded data, and tuning the PID that it is measured against."""
+
+from typing import Literal
+
+import numpy as np
+
+from ..arrays import Floats, Ints
+from ..errors import require
+from ..network import Network
+from ..robot import Robot
+from ..robot.motors import FULL_SPEED
+from ..robot.settings import choose, within
+from .generator import courses
+from .pid import Pid
+from .practice import Practice
+from .situations import SPEED_STEPS, Situations
+from .teacher import nearest_actions
+from .tuning import COURSES, tune
+from .world import capped_speed
+
+_COMMON, _RARE = 0.01, 0.01
+_LESSONS, _LESSON_COURSES = 5, 16
+_PID_SPREAD = np.array([0.5, 1.5, 3, 2, 2, 1.5, 2])  # how freely each of its settings moves
+
+
+def coach(
+    robot: Robot, head: Literal["speeds", "actions"] = "speeds", effort: float = 1, seed: int = 0
+) -> Network:
+    """A network that does the robot's task: it gives two speeds, or picks among its actions.
+
+    It first imitates the teacher, on the states that it reaches itself, and is then annealed on
+    its pace. `effort` scales the annealing, and 0 leaves it out.
+    """
+    by_action = choose("the head", head, ("speeds", "actions")) == "actions"
+    practice, rng = _prepare(robot, effort, seed)
+    situations, offered = practice.situations, np.array(list(robot.actions.values())) / FULL_SPEED
+    terms = _Terms(situations)
+
+    def steps(speeds: Floats) -> Ints:
+        return np.asarray(np.rint(speeds.clip(-1, 1) * SPEED_STEPS), np.int64)
+
+    def tables(speeds: Floats) -> Floats:
+        """The nearest speeds that the network can give."""
+        if by_action:
+            return np.asarray(offered[nearest_actions(robot, speeds * FULL_SPEED)])
+        return np.rint(steps(speeds) * FULL_SPEED / SPEED_STEPS) / FULL_SPEED
+
+    speeds, lessons = np.zeros((situations.count, 2)), np.zeros((situations.count, 3))
+    for lesson in range(_LESSONS):
+        picks = rng.integers(len(practice), size=_LESSON_COURSES)
+        lessons += practice.lessons(tables(speeds), picks, obey=lesson == 0)
+        speeds = terms.fit(lessons)
+    if effort:
+        terms.trust(lessons[:, 2])
+        best = tune(
+            "Learning to drive",
+            practice,
+            lambda s: tables(speeds + terms.speeds(s)),
+            terms.size,
+            effort,
+            rng,
+        )
+        speeds += terms.speeds(best[None])[0]
+    if by_action:
+        return situations.action_network(nearest_actions(robot, speeds * FULL_SPEED))
+    return situations.speed_network(steps(speeds))
+
+
+def tune_pid(robot: Robot, brake: bool = False, effort: float = 1, seed: int = 0) -> Pid:
+    """A PID tuned as `coach` tunes a network: the same courses, optimiser and number of laps."""
+    require(robot.task == "line", "the PID follows lines, and this robot's task is in a room")
+    practice, rng = _prepare(robot, effort, seed)
+    slow = min(1, 0.6 / capped_speed(robot))
+    start = Pid(
+        speed=slow, p=slow, i=0.05, d=0.05 * slow, smooth_s=0.04, lost=1.8, brake=0.3 * brake
+    )
+
+    def gains(settings: Floats) -> Floats:
+        return np.asarray(start.gains * np.exp(settings * _PID_SPREAD))
+
+    best = tune("Tuning the PID", practice, gains, len(_PID_SPREAD), effort, rng)
+    return Pid(*gains(best).tolist())
+
+
+def _prepare(robot: Robot, effort: float, seed: int) -> tuple[Practice, np.random.Generator]:
+    within("effort", effort, 0, 100, whole=False)
+    count = int(np.clip(COURSES * effort, _LESSON_COURSES, 4 * COURSES))
+    return Practice(robot, courses(robot, count, seed, practice=True)), np.random.default_rng(seed)
+
+
+class _Terms:
+    """A table as a sum of shared terms, so that what one situation teaches reaches its like.
+
+    There is a term for all addresses, for each level of each sensor and memory, for each pattern
+    of all the sensors, and for each address alone. Each has a value for each wheel.
+    """
+
+    def __init__(self, situations: Situations) -> None:
+        addresses, count = np.arange(situations.count), len(situations.used)
+        patterns = addresses % int(np.prod(situations.sizes[:count]))
+        parts = situations.digits.T[count if situations.robot.task == "line" else 0 :]
+        groups = np.array([0 * addresses, *parts, patterns, addresses])
+        firsts = np.cumsum([0, *(groups.max(axis=1) + 1)])
+        self.groups, self.mirror = groups + firsts[:-1, None], situations.mirror
+        self.count = int(firsts[-1])
+        self.size = 2 * self.count
+        self.scales = np.repeat([0.4, *[0.45] * len(parts), 0.7, 0.7], np.diff(firsts))
+
+    def trust(self, visits: Floats) -> None:
+        if self.mirror is not None:
+            visits = visits + visits[self.mirror]
+        shares = np.bincount(self.groups.ravel(), np.tile(visits, len(self.groups))) / visits.sum()
+        self.scales *= (shares / _COMMON).clip(_RARE, 1) ** 0.25
+
+    def speeds(self, settings: Floats) -> Floats:
+        """`[candidate, address, wheel]` for rows of settings."""
+        values = settings.reshape(len(settings), self.count, 2) * self.scales[:, None]
+        table = sum(values.take(group, axis=1) for group in self.groups)
+        if self.mirror is None:
+            return np.asarray(table)
+        return np.asarray((table + table[:, self.mirror, ::-1]) / np.sqrt(2))
+
+    def fit(self, lessons: Floats) -> Floats:
+        """The table nearest the teacher's mean speeds. The widest terms explain what they can."""
+        if self.mirror is not None:
+            lessons = lessons + lessons[self.mirror][:, [1, 0, 2]]
+        wanted, weights = lessons[:, :2] / lessons[:, 2:].clip(1), np.sqrt(lessons[:, 2])
+        table = np.zeros_like(wanted)
+        for group in [*self.groups[:-2]] * 3 + [*self.groups[-2:]]:
+            for wheel in range(2):
+                missing = np.bincount(group, weights * (wanted - table)[:, wheel])
+                table[:, wheel] += (missing / (np.bincount(group, weights) + 3))[group]
+        return table if self.mirror is None else (table + table[self.mirror, ::-1]) / 2

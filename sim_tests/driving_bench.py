@@ -1,0 +1,37 @@
+"""The bench of `drive --hdl`."""
+
+from typing import Any
+
+import cocotb
+from cocotb.triggers import ClockCycles
+
+from ..pymodel.world import World
+from . import bench
+from .closed_loop import Loop
+from .rig import Rig
+
+_REPORT_EVERY = 250  # steps
+
+
+@cocotb.test()
+async def drives(dut: Any) -> None:
+    robot, clock_hz, courses, room_s = bench.job()
+    rig = await Rig.start(dut, robot, clock_hz)
+    loop, runs = Loop(rig), []
+
+    async def watch(world: World) -> None:
+        if world.steps % _REPORT_EVERY == 0:
+            bench.advance(0)
+        if world.steps and not dut.armed.value:
+            world.stop(world.running)
+
+    for course in courses:
+        loop.place(course, room_s)
+        dut.rst.value = 1
+        await ClockCycles(dut.clk, 2)
+        dut.rst.value = 0
+        await rig.wait(len(robot.sensors) * robot.timing.ping_ms)
+        await rig.press()
+        runs.append(await loop.run(watch))
+        bench.advance(1)
+    bench.report(runs)

@@ -1,0 +1,106 @@
+"""Pictures of where a robot went."""
+
+import io
+import math
+from collections.abc import Sequence
+
+import numpy as np
+from matplotlib.axes import Axes
+from matplotlib.backends.backend_agg import FigureCanvasAgg
+from matplotlib.collections import LineCollection
+from matplotlib.figure import Figure
+from PIL import Image, ImageDraw
+
+from ..pymodel.arrays import Floats
+from ..pymodel.robot import Robot
+from ..pymodel.world import Course, Run
+from ..pymodel.world.course import joined
+from ..pymodel.world.world import FRAME_MS
+from .page import COLOURS, canvas
+
+MOST_SHOWN = 6
+_INK = {"line": "#c3c8cd", "avoid": "#333333", "wall": "#333333"}
+_MOST_FRAMES, _FRAME_MS, _LAST_FRAME_MS = 300, 40, 1500
+
+
+def picture(robot: Robot, runs: Sequence[Run], panel_in: float = 3.2, dpi: int = 100) -> bytes:
+    """A PNG of the first few runs, failures first, with each path coloured by its speed."""
+    numbers = sorted(range(len(runs)), key=lambda k: runs[k].completed)[:MOST_SHOWN]
+    columns = min(3, len(numbers))
+    rows = math.ceil(len(numbers) / columns)
+    panel_in *= 1.5 if len(numbers) == 1 else 1
+    fastest = max(0.1, *(float(np.abs(runs[k].path[:, 3]).max()) for k in numbers))
+    with canvas(panel_in * columns + 0.8, panel_in * rows) as figure:
+        for place, number in enumerate(numbers, 1):
+            axes, run = figure.add_subplot(rows, columns, place), runs[number]
+            _draw_course(axes, robot, run.course, panel_in)
+            path = LineCollection(list(joined(run.path[:, :2])), linewidths=1.6, capstyle="round")
+            path.set(array=np.abs(run.path[1:, 3]), cmap="plasma_r", clim=(0, fastest))
+            axes.add_collection(path)
+            axes.plot(*run.path[0, :2], "o", color=COLOURS[2], markersize=6)
+            if not run.completed:
+                axes.plot(*run.path[-1, :2], "X", color="red", markersize=10)
+            name = "Track" if robot.task == "line" else "Room"
+            axes.set_title(f"{name} {number + 1}: {run.ending}, {run.seconds:.1f} s")
+        figure.colorbar(path, ax=figure.axes, label="speed, m/s", shrink=0.6 / rows**0.5)
+        file = io.BytesIO()
+        figure.savefig(file, format="png", dpi=dpi)
+    return file.getvalue()
+
+
+def animation(robot: Robot, run: Run, pid_run: Run | None = None) -> bytes:
+    """A GIF of one run, in real time if it is short, and with the PID's beside it if given."""
+    racers = {"PID": (pid_run, COLOURS[1])} if pid_run else {}
+    racers["network"] = run, COLOURS[0]
+    points = max(len(each.path) for each, _ in racers.values())
+    stride = max(_FRAME_MS // FRAME_MS, math.ceil(points / _MOST_FRAMES))
+    with canvas(4.8, 4.8) as figure:
+        axes = figure.add_subplot()
+        _draw_course(axes, robot, run.course, 4.8)
+        for name, (each, colour) in reversed(racers.items()):
+            axes.plot([], [], color=colour, label=f"{name}: {each.ending}, {each.seconds:.1f} s")
+        haste = stride * FRAME_MS / _FRAME_MS
+        title = f"{haste:g} times real speed" if haste > 1 else None
+        figure.legend(loc="outside upper center", ncols=2, title=title)
+        floor = _paletted(figure)
+
+    def pixels(places: Floats) -> list[tuple[float, float]]:
+        return [(x, floor.height - y) for x, y in axes.transData.transform(places).tolist()]
+
+    frames = []
+    for point in range(stride, points + stride, stride):
+        for each, colour in racers.values():
+            if len(trail := each.path[point - stride : point + 1, :2]) > 1:
+                ImageDraw.Draw(floor).line(pixels(trail), colour)
+        frames.append(floor.copy())
+        for each, colour in racers.values():
+            outline = _outline(robot, each.path[min(point, len(each.path) - 1)])
+            ImageDraw.Draw(frames[-1]).polygon(pixels(outline), colour)
+    file, times = io.BytesIO(), [_FRAME_MS] * (len(frames) - 1) + [_LAST_FRAME_MS]
+    frames[0].save(
+        file, "GIF", save_all=True, append_images=frames[1:], duration=times, loop=0, optimize=False
+    )
+    return file.getvalue()
+
+
+def _draw_course(axes: Axes, robot: Robot, course: Course, size_in: float) -> None:
+    width = size_in * (1.3 if robot.task == "line" else 0.4)
+    lines = LineCollection(list(course.segments), colors=_INK[robot.task], linewidths=width)
+    lines.set_capstyle("round")
+    axes.add_collection(lines)
+    axes.set_aspect("equal")
+    axes.margins(0.07)
+    axes.set_axis_off()
+
+
+def _paletted(figure: Figure) -> Image.Image:
+    drawing = FigureCanvasAgg(figure)
+    drawing.draw()  # type: ignore[no-untyped-call]
+    return Image.fromarray(np.asarray(drawing.buffer_rgba())[..., :3]).quantize(60)  # type: ignore[no-untyped-call]
+
+
+def _outline(robot: Robot, pose: Floats) -> Floats:
+    """An arrowhead within the robot's radius."""
+    corners = np.array([1, -0.6 + 0.7j, -0.25, -0.6 - 0.7j]) * robot.body.radius_mm / 1000
+    turned = corners * np.exp(1j * pose[2])
+    return np.asarray(pose[:2] + np.stack([turned.real, turned.imag], axis=1))
