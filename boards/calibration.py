@@ -6,7 +6,6 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from ..hdl.uart import BAUD
 from ..pymodel.arrays import Ints
 from ..pymodel.errors import CheckError
 from ..pymodel.files import PathLike
@@ -33,14 +32,15 @@ class Range:
     saved: bool
 
 
-def calibrate(robot: PathLike, port: str, seconds: float = 10, baud: int = BAUD) -> list[Range]:
+def calibrate(robot: PathLike, port: str, seconds: float = 10) -> list[Range]:
     """Watch the sensors while someone sweeps them over the line, and save their ranges in `robot`.
 
     A sensor with no contrast keeps the calibration that it had. The motors are never driven.
     """
     within("seconds", seconds, 0.1, 3600, whole=False)
-    described, samples = Robot.load(robot), []
-    with Tether(described, port, baud) as tether, progress("Measuring", seconds) as advance:
+    described = Robot.load(robot)
+    samples: list[list[int]] = []
+    with Tether(described, port) as tether, progress("Measuring", seconds) as advance:
         task = (
             "Slide every sensor over the line and off it" if described.floor else "Move the robot"
         )

@@ -9,7 +9,6 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from ..hdl.robot.safety import Stop
-from ..hdl.uart import BAUD
 from ..pymodel.errors import require
 from ..pymodel.files import PathLike
 from ..pymodel.progress import log
@@ -51,7 +50,6 @@ def record(
     speeds: bool = False,
     seconds: float | None = None,
     keys: Callable[[], str] | None = None,
-    baud: int = BAUD,
 ) -> Recording:
     """Drive from the keyboard until q, Ctrl-C or `seconds`, and add the rows to the table `out`.
 
@@ -65,7 +63,7 @@ def record(
     counts: Counter[str] = Counter()
     with (
         Logbook(Path(out), columns) as logbook,
-        Tether(robot, port, baud) as tether,
+        Tether(robot, port) as tether,
         keyboard() if keys is None else nullcontext(keys) as typed,
         suppress(KeyboardInterrupt),
     ):

@@ -35,11 +35,11 @@ class Tether:
     `cuts` counts the times that the robot has fallen silent; `is_cut` tells that it still is.
     """
 
-    def __init__(self, robot: Robot, port: str, baud: int = BAUD) -> None:
+    def __init__(self, robot: Robot, port: str) -> None:
         require(robot.controls.serial, "this needs the serial port; remove `serial = false`")
-        self._robot, self._port, self._baud = robot, port, baud
+        self._robot, self._port, self._baud = robot, port, robot.controls.baud or BAUD
         self._frame, self._stamp = news_frame(robot), stamp(robot)
-        self._link: Link | None = Link(port, ORDER, self._frame, baud)
+        self._link: Link | None = Link(port, ORDER, self._frame, self._baud)
         self._heard_s, self.cuts, self.is_cut = time.monotonic(), 0, False
 
     def __enter__(self) -> "Tether":

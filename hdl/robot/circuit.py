@@ -60,18 +60,18 @@ class RobotCircuit(Component):
         *,
         pwm_hz: float | None = None,
         baud: int | None = None,
-        device: Any = None,
+        device: str | None = None,
         core: Any = None,
     ) -> None:
         require(clock_hz >= MIN_CLOCK_HZ, f"a robot needs a clock of {MIN_CLOCK_HZ} Hz or more")
         self.robot, self.clock_hz = robot, clock_hz
-        self.baud = baud or min(BAUD, round(clock_hz / MIN_CLOCKS_PER_BIT))
+        self.baud = baud or min(robot.controls.baud or BAUD, round(clock_hz / MIN_CLOCKS_PER_BIT))
         pwm_hz = pwm_hz or min(robot.motors.pwm_hz, clock_hz / FULL_SPEED)
         self.pwm_period = max(2, round(clock_hz / pwm_hz))
         self._pilot = None
         if network is not None:
-            core = Core(network, device) if core is None else core
-            self._pilot = PilotCircuit(Pilot(robot, network), core)
+            pilot = Pilot(robot, network)
+            self._pilot = PilotCircuit(pilot, Core(network, device) if core is None else core)
         self.teaching, self.taught = Signal(), Signal(range(len(robot.actions)))
         self.other_tx = Signal(init=1)
         super().__init__(

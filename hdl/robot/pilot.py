@@ -63,10 +63,10 @@ class PilotCircuit(Component):
             m.d.comb += self.speeds.eq(Cat(speeds))
         else:
             m.d.comb += self.speeds.eq(speeds_of(m, Cat(driving), pilot.actions))
-        for light, name in zip(self.lights, robot.lights, strict=True):
+        for place, name in enumerate(robot.lights):
             if name in pilot.lights:
                 k, scaling = pilot.lights[name]
-                m.d.comb += light.eq(_scaled(m, outputs[k], scaling))
+                m.d.comb += self.lights[place].eq(_scaled(m, outputs[k], scaling))
         return m
 
 

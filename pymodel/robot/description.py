@@ -84,9 +84,12 @@ class Controls:
     rx: str | None = None
     tx: str | None = None
     serial: bool = True
+    baud: int | None = None
 
     def __post_init__(self) -> None:
         flag("controls: serial", self.serial)
+        if self.baud is not None:
+            within("controls: baud", self.baud, 9600, 500_000)
         require((self.rx is None) == (self.tx is None), "controls: give both rx and tx, or neither")
 
 

@@ -45,7 +45,10 @@ def parse(text: str) -> Robot:
     require(version <= VERSION, f"this robot file has version {version}; upgrade lutwise")
     given = _table("the top of the file", document, _KEYS)
     for key in ("board", "sensors", "motors"):
-        require(key in given, f"{key} is missing; docs/robots.md has a whole file to start from")
+        require(
+            key in given,
+            f"{key} is missing; `lutwise robot --help` tells how to start from an example",
+        )
     parts = {key: _part(key, cls, given.get(key, {})) for key, cls in _SECTIONS.items()}
     parts |= {key: _pins(key, given.get(key, {})) for key in ("lights", "adc")}
     if "actions" in given:

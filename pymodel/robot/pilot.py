@@ -13,9 +13,10 @@ from ..heads import Bits, Levels, Vote
 from ..network import Network
 from .description import MEMORY_FEATURES, Robot
 from .motors import FULL_SPEED
-from .settings import plain
+from .settings import distinct, plain
 
 MAX_MOTOR_BITS = 12
+_CRAWL = 5
 _UNNAMED = re.compile(r"(x|col|column|feature)?\d+")
 _WHEELS = (("left", "leftspeed"), ("right", "rightspeed"))
 
@@ -55,6 +56,7 @@ class Pilot:
     def __init__(self, robot: Robot, network: Network) -> None:
         self.robot, self.network = robot, network
         self.columns = _columns(robot, network)
+        _check_units(robot, network, self.columns)
         self.tables = [
             quantise([feature], np.arange(robot.features[k].top + 1)[:, None])[:, 0]
             for feature, k in zip(network.features, self.columns, strict=True)
@@ -70,8 +72,10 @@ class Pilot:
         lights = {plain(name): name for name in robot.lights}
         for k, name in enumerate(head.names):
             if plain(name) in lights:
-                scale = (head.steps[k], head.offsets[k]) if isinstance(head, Levels) else (1, 0)
-                self.lights[lights[plain(name)]] = k, Scaling.of(*scale, 0, 1)
+                step, offset = (
+                    (1, 0) if isinstance(head, Bits) else (head.steps[k], head.offsets[k])
+                )
+                self.lights[lights[plain(name)]] = k, Scaling.of(step, offset, 0, 1)
         if isinstance(head, Bits):
             self._join_bits(head, set(lights) - set(map(plain, robot.actions)))
         else:
@@ -119,8 +123,14 @@ class Pilot:
             Scaling.of(head.steps[k], head.offsets[k], -FULL_SPEED, FULL_SPEED)
             for k in self.driving
         ]
+        extremes = np.array([[-1], [1]]) << [field.bits for field in self.network.fields]
+        require(
+            np.abs(self.speeds(extremes)).max() > _CRAWL,
+            "the model's speeds are too small to turn a wheel; train on percentages, -100 to 100",
+        )
 
     def _speeds_of(self, names: list[str], what: str) -> Ints:
+        distinct("the model's answers", names)
         actions = {plain(name): speeds for name, speeds in self.robot.actions.items()}
         for name in names:
             require(
@@ -147,11 +157,25 @@ def _columns(robot: Robot, network: Network) -> list[int]:
         )
         require(not feature.categories, f"a sensor gives numbers, but {feature.name!r} is text")
         columns.append(k if in_order else offered[wanted[k]])
-        given = robot.features[columns[-1]]
-        reach = feature.offset + feature.top / feature.scale
-        require(
-            reach <= 4 * given.top,
-            f"the model expects {feature.name!r} to go as high as {reach:.0f}, but that sensor "
-            f"gives 0 to {given.top}; set its `bits` as when the data was logged, or retrain",
-        )
     return columns
+
+
+def _check_units(robot: Robot, network: Network, columns: list[int]) -> None:
+    """Refuse a model that learned from another scale of reading; it would drive, but wrongly."""
+    floor = []
+    for feature, k in zip(network.features, columns, strict=True):
+        if k >= len(robot.sensors):
+            continue
+        sensor, reach = robot.sensors[k], feature.offset + feature.top / feature.scale
+        share = reach / sensor.feature.top
+        remedy = "in whole centimetres" if sensor.is_sonar else "from it, or set its `bits` to suit"
+        problem = (
+            f"the model knows {feature.name!r} up to {reach:.4g}, but that sensor gives 0 to "
+            f"{sensor.feature.top}; train on readings {remedy}"
+        )
+        require(share <= (4 if sensor.is_sonar else 1.5), problem)
+        require(feature.is_counted or share > 0.1, problem)
+        if sensor.floor:
+            floor.append((share, problem))
+    if floor:  # one sensor may never have met the line, but not all of them
+        require(max(floor)[0] > 0.5, max(floor)[1])

@@ -1,5 +1,6 @@
 """Checks on the settings of a robot. Each refusal names the setting and what it may be."""
 
+import re
 from collections.abc import Collection
 from difflib import get_close_matches
 
@@ -30,7 +31,7 @@ def choose(what: str, value: object, choices: Collection[str]) -> str:
 
 def plain(name: object) -> str:
     """A name without the differences that people do not mean: `Far Left` is `far_left`."""
-    return "".join(letter for letter in str(name).casefold() if letter not in " _-")
+    return re.sub(r"[\s_]|(?<=\w)-", "", str(name).casefold())  # but -1 is not 1
 
 
 def distinct(what: str, names: Collection[str]) -> None:

@@ -318,7 +318,7 @@ async def remembers_like_the_model(dut, rig):
         senses.step([row], 0)
         assert values(dut) == senses.step([row], step_ms)[0].tolist()
         sides.add(tuple(values(dut)[-4:]))
-    assert len(sides) == 9
+    assert {s[:2] for s in sides} == {s[2:] for s in sides} == {(0, 0), (0, 1), (1, 0)}
 
 
 async def reads_every_sensor(dut, rig):

@@ -1,0 +1,220 @@
+"""`calibrate` and `record`, over a pseudo-terminal joined to the simulated gateware."""
+
+import csv
+import json
+import os
+import select
+import sys
+import threading
+import time
+import tty
+from contextlib import contextmanager
+from dataclasses import replace
+from pathlib import Path
+from types import SimpleNamespace
+
+import numpy as np
+import pytest
+
+from lutwise import InputError
+from lutwise.boards import tether
+from lutwise.boards.calibration import ranges
+from lutwise.boards.keyboard import bindings, keyboard
+from lutwise.boards.logbook import Logbook
+from lutwise.boards.recording import record
+from lutwise.cli import main
+from lutwise.hdl.robot import RobotCircuit
+from lutwise.pymodel.data import read_examples
+from lutwise.pymodel.errors import CheckError
+from lutwise.pymodel.robot import Robot
+from lutwise.pymodel.robot.description import DEFAULT_ACTIONS, Memory
+from lutwise.sim_tests.runner import Circuit
+from lutwise.sim_tests.terminal import simulated_port
+
+ROWS = [(0, 1, 1, 0), (1, 1, 0, 0), (0, 0, 1, 1)]
+
+
+def board(robot, rows, clock_hz=20_000, presses=True):
+    """A board flashed before there is any model."""
+    circuit = RobotCircuit(robot, None, clock_hz)
+    job = SimpleNamespace(
+        robot=robot, rows=rows, clock_hz=clock_hz, baud=circuit.baud, presses=presses
+    )
+    return simulated_port(Path(__file__).with_name("workshop.py"), Circuit.of(circuit), job)
+
+
+def table(path):
+    return list(csv.reader(path.read_text().splitlines())) if path.exists() else []
+
+
+def wait_for(condition):
+    deadline = time.monotonic() + 120
+    while not condition():
+        assert time.monotonic() < deadline
+        yield
+
+
+@contextmanager
+def cable(name, port):
+    """A cable to `port` that puts junk between frames, and is gone when the block ends."""
+    near, host_end = os.openpty()
+    far, cut = os.open(port, os.O_RDWR | os.O_NOCTTY), threading.Event()
+    tty.setraw(host_end)
+    rng = np.random.default_rng(0)
+
+    def carry():
+        while not cut.is_set():
+            for end in select.select([near, far], [], [], 0.01)[0]:
+                data = os.read(end, 100)
+                junk = rng.bytes(3) if data[0] & 1 and rng.random() < 0.5 else b""
+                os.write(near + far - end, junk + data)
+
+    name.symlink_to(os.ttyname(host_end))
+    carrier = threading.Thread(target=carry)
+    carrier.start()
+    try:
+        yield
+    finally:
+        cut.set()
+        carrier.join()
+        name.unlink()
+        for end in (near, host_end, far):
+            os.close(end)
+
+
+def test_a_log_survives_junk_and_a_cut_cable_and_is_ready_to_train_on(plain, tmp_path, monkeypatch):
+    robot = replace(plain, actions=DEFAULT_ACTIONS, memory=Memory(side=True))
+    log, plug = tmp_path / "log.csv", tmp_path / "plug"
+
+    def hold(key, action):
+        return (key for _ in wait_for(lambda: sum(r[-1] == action for r in table(log)) >= 12))
+
+    def person(port):
+        with cable(plug, port):
+            yield
+            yield from hold("w", "straight")
+            yield from hold("a", "left")
+        kept, back_s = table(log), time.monotonic() + 2
+        yield from ("a" for _ in wait_for(lambda: time.monotonic() > back_s))
+        assert table(log) == kept
+        with cable(plug, port):
+            yield from hold("3", "right")
+            assert table(log)[: len(kept)] == kept
+            yield "q"
+
+    with board(robot, ROWS) as port:
+        keys = person(port.path)
+        next(keys)
+        made = record(robot, str(plug), log, keys=keys.__next__)
+        keys.close()
+
+        slower = replace(robot, motors=replace(robot.motors, cap=30))
+        with pytest.raises(InputError, match="have changed since the board was flashed"):
+            record(slower, port.path, tmp_path / "other.csv", keys=str)
+        monkeypatch.setattr(tether, "_FIRST_ANSWER_S", 0.5)
+        with pytest.raises(CheckError, match="no robot with these sensors"):
+            record(replace(robot, sensors=robot.sensors[::-1]), port.path, tmp_path / "other.csv")
+        assert not (tmp_path / "other.csv").exists()
+
+    header, *rows = table(log)
+    assert header == ["time_s", *(feature.name for feature in robot.features), "action"]
+    assert made.rows == len(rows) and made.cuts >= 1
+    before_any_side = "011000"
+    assert {"".join(r[1:-1]) for r in rows} - {before_any_side} == {"011001", "110010", "001101"}
+    assert {(0.6, 0.6), (0, 0.6), (0.6, 0)} <= set(port.report)
+    assert port.report[0] == port.report[-1] == (0, 0)
+    examples = read_examples(log)
+    assert examples.ordered and examples.features == robot.features
+    assert set(examples.classes) == set(robot.actions)
+
+
+def test_the_record_command_takes_keys_from_a_terminal(tmp_path, plain_text, capsys, monkeypatch):
+    path, log = tmp_path / "robot.toml", tmp_path / "log.csv"
+    path.write_text(plain_text)
+    fingers, terminal = os.openpty()
+
+    def type_keys():
+        for _ in wait_for(lambda: len(table(log)) > 5):
+            os.write(fingers, b"\x1b[D")
+            time.sleep(0.05)
+        os.write(fingers, b"q")
+
+    with board(Robot.load(path), ROWS) as port, os.fdopen(terminal) as stdin:
+        monkeypatch.setattr(sys, "stdin", stdin)
+        typist = threading.Thread(target=type_keys)
+        typist.start()
+        arguments = [
+            "--robot",
+            str(path),
+            "--port",
+            port.path,
+            "-o",
+            str(log),
+            "--speeds",
+            "--json",
+        ]
+        assert main(["record", *arguments]) == 0
+        typist.join()
+    os.close(fingers)
+    header, *rows = table(log)
+    assert json.loads(capsys.readouterr().out)["rows"] == len(rows)
+    assert header[-2:] == ["left_speed", "right_speed"]
+    assert {tuple(row[-2:]) for row in rows} == {("0", "100")}
+
+
+def test_calibrate_saves_ranges_and_names_a_flat_channel(tmp_path, mixed, mixed_text, capsys):
+    path = tmp_path / "robot.toml"
+    path.write_text(mixed_text)
+    rows = [(30, 10, 500, 7, 0), (160, 220, 510, 1000, 1)]
+    with board(mixed, rows, clock_hz=50_000, presses=False) as port:
+        arguments = ["--robot", str(path), "--port", port.path, "--seconds", "1", "--json"]
+        assert main(["calibrate", *arguments]) == 1
+    assert json.loads(capsys.readouterr().out)["no_contrast"] == ["eye"]
+    spans = [sensor.calibration for sensor in Robot.load(path).sensors]
+    assert spans == [(30, 160), (10, 220), (130, 900), (7, 1000), None]
+    assert set(port.report) == {(0, 0)}
+
+
+def test_a_spike_is_no_contrast(mixed):
+    readings = np.tile([[30, 10, 500, 7, 0], [31, 220, 900, 1000, 0]], (100, 1))
+    readings[50] = 255, 255, 0, 0, 1
+    found = ranges(mixed, readings)
+    assert [r.sensor for r in found if not r.has_contrast] == ["rc1", "bump"]
+    assert [(r.lowest, r.highest) for r in found[1:3]] == [(10, 220), (500, 900)]
+
+
+def test_keys_take_the_nearest_action_that_goes_their_way():
+    actions = {"spin": (-60, 60), "go": (90, 90), "veer": (40, 100), "crawl": (20, 20)}
+    assert bindings(actions) == {"w": "go", "a": "veer"} | dict(zip("1234", actions, strict=True))
+
+
+def test_keys_can_be_piped_in(monkeypatch):
+    reader, writer = os.pipe()
+    with os.fdopen(reader) as stdin:
+        monkeypatch.setattr(sys, "stdin", stdin)
+        with keyboard() as typed:
+            assert typed() == ""
+            for sent, keys in ((b"W\x1bOC", "wd"), (b"\x1b[15~", " ")):
+                os.write(writer, sent)
+                assert typed() == keys
+            os.close(writer)
+            assert typed() == "q"
+
+
+def test_a_log_is_added_to_and_never_overwritten(tmp_path):
+    path, columns = tmp_path / "log.csv", ["time_s", 'a,"b"', "action"]
+    for action in ("left", "right"):
+        with Logbook(path, columns) as logbook:
+            logbook.add([1, action])
+        path.write_text(path.read_text().strip())
+    header, first, second = table(path)
+    assert (header, first[1:], second[1:]) == (columns, ["1", "left"], ["1", "right"])
+    assert float(second[0]) > float(first[0])
+    for text, message in (
+        ("x,y\n1,2\n", "is not a log"),
+        (path.read_text() + "\n9.1,", "whole row"),
+    ):
+        path.write_text(text)
+        with pytest.raises(InputError, match=message):
+            Logbook(path, columns)
+        assert path.read_text() == text

@@ -1,0 +1,97 @@
+from dataclasses import replace
+
+import pytest
+
+from lutwise import InputError
+from lutwise.boards.wiring import Wiring, robot_design
+from lutwise.cli import main
+from lutwise.pymodel.robot import Robot
+from lutwise.pymodel.robot.file import parse
+
+
+def pins_of(wiring):
+    design = robot_design(wiring, None, wiring.board.clock_hz)
+    _, constraints = design.sources(wiring.board)
+    assert all(f" {name} {pin.ball}\n" in constraints for name, pin in design.pins.items())
+    return design.pins
+
+
+@pytest.mark.parametrize(
+    ("board", "pin", "ball"),
+    [
+        ("icebreaker", "io9", "43"),
+        ("icebreaker", "pmod1b.7", "42"),
+        ("icebreaker", "42", "42"),
+        ("icestick", "J3.3", "62"),
+        ("upduino_v3", "47", "47"),
+        ("icesugar", "PMOD1.3", "3"),
+        ("tinyfpga_bx", "15", "D9"),
+        ("ice40_hx8k_b_evn", "J4.37", "B1"),
+        ("ice40_hx8k_b_evn", "b1", "B1"),
+    ],
+)
+def test_a_pin_is_named_as_on_the_board_or_the_chip(plain_text, board, pin, ball):
+    wiring = Wiring(parse(plain_text.replace("io9", pin)), board)
+    assert [wire.place.ball for wire in wiring.wires if wire.terminal.port == "sensor0"] == [ball]
+
+
+@pytest.mark.parametrize(
+    ("board", "pin", "message"),
+    [
+        ("icebreaker", "io25", "far_left OUT: 'io25' is not a pin .* io1 to io24"),
+        ("icebreaker", "PMOD1B.5", "'PMOD1B.5' is not a pin"),
+        ("icebreaker", "", "'' is not a pin"),
+        ("icebreaker", "35", "'35' is wired to the icebreaker's clock"),
+        ("icebreaker", "16", "flash chip"),
+        ("icebreaker", "led1", "own LED"),
+        ("icebreaker", "button", "own button"),
+        ("icebreaker", "PMOD1A.4", r"STBY \(io4\) and .*far_left OUT \(PMOD1A.4\) are both on"),
+        ("icestick", "J3.10", "far_left .* and arming button"),
+        ("upduino_v3", "20", "is wired to"),
+        ("icesugar", "PMOD1.2", "serial port"),
+        ("tinyfpga_bx", "1", "and serial port"),
+        ("arduino", "io9", "no board 'arduino'"),
+    ],
+)
+def test_a_wrong_repeated_or_unusable_pin_is_refused(plain_text, board, pin, message):
+    with pytest.raises(InputError, match=message):
+        Wiring(parse(plain_text.replace("io9", pin)), board)
+
+
+def test_the_table_tells_of_pull_downs_and_level_shifting(plain, mixed):
+    def needing(robot, part):
+        return [row["to"] for row in Wiring(robot).facts if part in row["needs"]]
+
+    labels = ("ENA", "IN1", "IN2", "IN3", "IN4", "ENB")
+    l298n = replace(
+        plain.motors, driver="L298N", pins={p: f"io{n + 1}" for n, p in enumerate(labels)}
+    )
+    assert needing(plain, "3.3 kΩ") == ["TB6612FNG STBY"]
+    assert needing(mixed, "3.3 kΩ") == ["DRV8833 nSLEEP"]
+    assert needing(replace(plain, motors=l298n), "3.3 kΩ") == ["L298N ENA", "L298N ENB"]
+    avoider = Robot.example("obstacle_avoider")
+    assert needing(avoider, "5 V") == [f"HC-SR04 {sensor.name} ECHO" for sensor in avoider.sensors]
+
+
+def test_inputs_are_pulled_up_but_never_a_qtr_pin(mixed):
+    pins = pins_of(Wiring(mixed))
+    assert {name for name in pins if pins[name].pull_up} == {
+        "sensor4",
+        "adc_dout",
+        "button_n",
+        "rx",
+    }
+    assert {name for name in pins if pins[name].oe is not None} == {"sensor0", "sensor1"}
+
+
+def test_the_status_light_gives_way(plain):
+    wires = Wiring(replace(plain, lights={"led": "led1"})).wires
+    assert "status" not in [wire.terminal.port for wire in wires]
+
+
+def test_the_robot_command_starts_a_file_and_never_overwrites_one(tmp_path, capsys):
+    path = str(tmp_path / "robot.toml")
+    assert main(["robot", path, "--example", "wall-follower"]) == 0
+    assert str(Wiring(Robot.example("wall_follower"))) in capsys.readouterr().out
+    assert main(["robot", path, "--example", "line_follower"]) == 2
+    assert Robot.load(path) == Robot.example("wall_follower")
