@@ -11,8 +11,8 @@ from ..pymodel.progress import log
 from ..pymodel.trainers.estimator import NetworkEstimator
 from ..pymodel.trainers.families import estimator
 from .catalog import Board, find_board
-from .fitting import board_usage, core_budget
-from .toolchain import core_usage
+from .fitting import board_usage, check_fit, core_budget, usable_cells
+from .toolchain import Usage, core_usage
 
 _ATTEMPTS = 8
 
@@ -59,21 +59,28 @@ def fit(
         if name in trainer.get_params().keys() - settings
     }
     trainer.set_params(**offered)
+    limit = usable_cells(chosen) if chosen else cells
     aim = cells
     for attempt in range(_ATTEMPTS):
         network = trainer.set_params(cells=aim).fit_examples(examples).network_
-        result, used = _measure(network, trainer, chosen)
-        if used <= cells:
-            return result
+        usage = board_usage(network, chosen) if chosen else core_usage(network)
+        if chosen:
+            check_fit(Usage(0, usage.brams), chosen)
+        if usage.cells <= limit:
+            if chosen:
+                return Fit(network, trainer, core_usage(network).cells, usage.cells, usage.brams)
+            return Fit(network, trainer, usage.cells, brams=usage.brams)
         # Go below what the trainer believed that it had spent, or it may give the same again.
         spent = estimate_cells(network) + len(read_bits(network)) * offered.get("input_cells", 0)
-        aim = min(aim, spent) * cells // used - (1 << attempt) + 1
+        aim = min(aim, spent) * cells // (cells + usage.cells - limit) - (1 << attempt) + 1
         if aim < 1:
             break
-        log.info("That takes %d cells of %d; fitting again for %d.", used, cells, aim)
-    room = f"{chosen.name} has room for {cells:,}" if chosen else f"the budget is {cells:,}"
+        log.info(
+            "That takes %d logic cells, and the most is %d; fitting again.", usage.cells, limit
+        )
+    room = f"{chosen.name} can route {limit:,}" if chosen else f"the budget is {limit:,}"
     raise InputError(
-        f"the smallest {family} network found takes {used:,} logic cells, and {room}. "
+        f"the smallest {family} network found takes {usage.cells:,} logic cells, and {room}. "
         "Allow more cells, use fewer features or classes, or try another family."
     )
 
@@ -83,18 +90,3 @@ def check_budget(cells: int | None, board: str | Board | None) -> None:
     require(cells is None or cells >= 1, f"--cells must be at least 1, not {cells}")
     if board is not None:
         find_board(board)
-
-
-def _measure(network: Network, trainer: NetworkEstimator, board: Board | None) -> tuple[Fit, int]:
-    """The network's packed size, and the cells that count against the budget."""
-    core = core_usage(network)
-    if board is None:
-        return Fit(network, trainer, core.cells, brams=core.brams), core.cells
-    whole = board_usage(network, board)
-    require(
-        whole.brams <= board.brams,
-        f"the network takes {whole.brams} block RAMs, and {board.name} has {board.brams}; "
-        "use smaller tuples or a larger board",
-    )
-    used = max(core.cells + len(read_bits(network)), whole.cells - board.cells + core_budget(board))
-    return Fit(network, trainer, core.cells, whole.cells, whole.brams), used

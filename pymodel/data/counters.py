@@ -11,7 +11,7 @@ _TIME = re.compile(
     r"(.*_)?(time|timestamp|date|datetime|elapsed|uptime|millis|micros|epoch)(_.*)?"
     r"|(t|ts|time|ticks?)_?([mun]?s)?|[mu]s|secs?|seconds"
 )
-_ROW = re.compile(r"(.*_)?(id|index|idx)|(row|line|sample|frame|seq)(_?(no|num|number))?|nr|no|")
+_ROW = re.compile(r"(.*_)?(id|index|idx)|(row|line|sample|frame|seq)(_?(no|num|number))?|nr|no")
 _DATE = re.compile(
     r"(\d{1,4}[-/.]\d\d?[-/.]\d{1,4})?[ T,]*"
     r"(\d\d?:\d\d(:\d\d)?([.,]\d+)?( ?[AP]M)? ?(Z|UTC|[-+]\d\d:?\d\d)?)?"
@@ -32,7 +32,8 @@ def counts(name: str, column: Column, named: bool) -> Literal["time", "rows", "p
         return None
     # A few steps may go back: logs are joined together, and robots restart.
     rises = (steps < 0).mean() <= 0.02 and (steps > 0).sum() >= 3
-    is_time, is_row = _TIME.fullmatch(words), _ROW.fullmatch(words) or words == "unnamed_0"
+    is_time, is_row = _TIME.fullmatch(words), _ROW.fullmatch(words)
+    is_row = is_row or (named and words in ("column1", "unnamed_0"))  # pandas' index
     if is_time and (rises or values.min() > 1e9):
         return "time"
     if is_row and len(np.unique(values)) > 0.9 * len(values) and (values % 1 == 0).all():

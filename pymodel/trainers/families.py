@@ -1,9 +1,12 @@
 """The families of trainer, by the names that `--family` takes."""
 
+from collections.abc import Sequence
 from importlib import import_module
-from typing import TYPE_CHECKING, Any
+from numbers import Integral, Real
+from types import UnionType
+from typing import TYPE_CHECKING, Any, get_args, get_origin, get_type_hints
 
-from ..errors import require
+from ..errors import InputError, require
 
 if TYPE_CHECKING:
     from ..examples import Task
@@ -34,10 +37,23 @@ def estimator(family: str, task: "Task", **settings: Any) -> "NetworkEstimator":
     require(name, f"the {family} family cannot learn numbers; choose from {regressors}")
     trainer: NetworkEstimator = getattr(import_module(f"{__package__}.{family}"), str(name))()
     known = trainer.get_params()
-    for setting in settings:
+    hints = get_type_hints(type(trainer).__init__)
+    for setting, value in settings.items():
         require(
             setting in known,
             f"the {family} family has no setting {setting!r}; it has {', '.join(known)}",
         )
+        if setting in hints and not _suits(value, hints[setting]):
+            raise InputError(f"the {family} family's setting {setting} cannot be {value!r}")
     trainer.set_params(**settings)
     return trainer
+
+
+def _suits(value: object, hint: Any) -> bool:
+    """Whether a value has an annotation's type, as far as that is plain to see."""
+    if isinstance(hint, UnionType):
+        return any(_suits(value, option) for option in get_args(hint))
+    kind = {int: Integral, float: Real}.get(hint, get_origin(hint) or hint)
+    if isinstance(value, str) and kind is Sequence:
+        return False
+    return hint is Any or not isinstance(kind, type) or isinstance(value, kind)

@@ -115,6 +115,7 @@ SAME = {
     "minus signs": text().replace("-", "\N{MINUS SIGN}"),
     "time last": text([[*row[1:], row[0]] for row in with_column("time", range(0, 400, 10))]),
     "pandas index": text(with_column("", range(40))),
+    "shuffled pandas index": text(with_column("", range(390, -1, -10))),
     "shuffled ids": text(with_column("ID", _rng.permutation(40))),
     "milliseconds": text(with_column("ms", np.cumsum(_rng.integers(1, 90, 40)))),
     "unnamed clock": text(with_column("Zeit", np.cumsum(_rng.integers(19, 22, 40)))),
