@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from .arrays import Array, Floats, Ints
-from .data.selection import array_inputs, frame_inputs
+from .data.inputs import array_inputs, frame_inputs
 from .errors import InputError, require
 from .examples import Task
 from .features import Feature
@@ -168,7 +168,7 @@ def _probe(model: Any, X: Any, rows: Floats) -> tuple[Floats, Floats]:
 
 def _integers(
     weights: Floats, bias: Floats, sources: Sequence[Feature], task: Task, precision: int
-) -> tuple[Floats, Floats, Ints, Floats]:
+) -> tuple[Array, Array, Ints, Floats]:
     """Sums over codes: whole weights, constants, bits dropped, and what one unit is worth."""
     scales, offsets, bits = np.array([(f.scale, f.offset, f.bits) for f in sources]).T
     weights, bias = weights / scales, bias + weights @ offsets

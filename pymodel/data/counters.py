@@ -32,8 +32,8 @@ def counts(name: str, column: Column, named: bool) -> Literal["time", "rows", "p
         return None
     # A few steps may go back: logs are joined together, and robots restart.
     rises = (steps < 0).mean() <= 0.02 and (steps > 0).sum() >= 3
-    is_time, is_row = _TIME.fullmatch(words), _ROW.fullmatch(words)
-    is_row = is_row or (named and words in ("column1", "unnamed_0"))  # pandas' index
+    is_index = named and words in ("column1", "unnamed_0")  # as pandas writes and reads it
+    is_time, is_row = _TIME.fullmatch(words), _ROW.fullmatch(words) or is_index
     if is_time and (rises or values.min() > 1e9):
         return "time"
     if is_row and len(np.unique(values)) > 0.9 * len(values) and (values % 1 == 0).all():

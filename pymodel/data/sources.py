@@ -159,7 +159,7 @@ def _text_rows(path: Path, lines: Iterator[str], separator: str) -> Iterator[Row
     lines = (_MONITOR_STAMP.sub("", line) for line in lines)
     if separator == " ":
         lines = (line.expandtabs(1).strip().removeprefix("# ") for line in lines)
-    ended = []
+    ended: list[bool] = []
     reader = csv.reader(_then(lines, ended), delimiter=separator, skipinitialspace=True)
     line = 1
     try:

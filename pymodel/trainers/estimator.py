@@ -1,6 +1,6 @@
 """What all trainers share: scikit-learn's conventions around `_train(examples) -> Network`."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import Any, Self
 
 import numpy as np
@@ -10,8 +10,9 @@ from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import check_is_fitted, check_X_y, column_or_1d, validate_data
 
 from ..arrays import Array
+from ..data.inputs import array_inputs, frame_inputs
+from ..data.labels import warn_of_twins
 from ..data.matching import frame_codes
-from ..data.selection import array_inputs, frame_inputs, warn_of_twins
 from ..errors import require
 from ..examples import Examples
 from ..features import Feature, quantise
@@ -22,6 +23,8 @@ class NetworkEstimator(BaseEstimator):
     """A subclass has `_train`, and keyword settings that include `cells` and `random_state`."""
 
     random_state: Any
+    get_params: Callable[..., dict[str, Any]]
+    set_params: Callable[..., Self]
 
     def _train(self, examples: Examples, rng: np.random.Generator) -> Network:
         raise NotImplementedError
