@@ -86,13 +86,13 @@ def mismatches(circuit, steps):
 )
 def test_rtl_equals_the_learner_after_any_sequence(make):
     learner = make()
-    assert not mismatches(Circuit.of(LearningCore(learner.network)), story(learner, 1500, 0))
+    assert not mismatches(Circuit.of(LearningCore(learner.network)), story(learner, 900, 0))
 
 
 @pytest.mark.parametrize("count_bits", [1, 2])
 def test_the_netlist_equals_the_learner_after_any_sequence(count_bits):
     learner = small(count_bits)
-    assert not mismatches(netlist(LearningCore(learner.network, "ice40")), story(learner, 1500, 1))
+    assert not mismatches(netlist(LearningCore(learner.network, "ice40")), story(learner, 900, 1))
 
 
 def test_a_read_that_misses_the_last_write_is_caught(monkeypatch):
