@@ -16,6 +16,7 @@ _DATE = re.compile(
     r"(\d{1,4}[-/.]\d\d?[-/.]\d{1,4})?[ T,]*"
     r"(\d\d?:\d\d(:\d\d)?([.,]\d+)?( ?[AP]M)? ?(Z|UTC|[-+]\d\d:?\d\d)?)?"
 )
+_RESTARTS = 3
 _ENOUGH_ROWS = 10  # fewer may rise by chance
 
 
@@ -31,7 +32,7 @@ def counts(name: str, column: Column, named: bool) -> Literal["time", "rows", "p
     if len(values) < 4 or not steps.any():
         return None
     # A few steps may go back: logs are joined together, and robots restart.
-    rises = (steps < 0).mean() <= 0.02 and (steps > 0).sum() >= 3
+    rises = (steps > 0).sum() >= max(3, 30 * (steps < 0).sum())
     is_index = named and words in ("column1", "unnamed_0")  # as pandas writes and reads it
     is_time, is_row = _TIME.fullmatch(words), _ROW.fullmatch(words) or is_index
     if is_time and (rises or values.min() > 1e9):
@@ -40,6 +41,8 @@ def counts(name: str, column: Column, named: bool) -> Literal["time", "rows", "p
         return "rows"
     if len(values) < _ENOUGH_ROWS:
         return None
+    if (steps < 0).sum() > _RESTARTS and (steps > 0).sum() > _RESTARTS and not is_time:
+        return "perhaps" if is_row or rises else None  # such as one axis of a grid
     if (steps == -1).mean() > 0.95 or (steps == 1).mean() > 0.95:
         return "rows"
     if rises and (steps > 0).mean() > 0.95:

@@ -2,11 +2,12 @@
 
 import re
 from collections import Counter
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterator, Sequence
 from itertools import chain, islice
 
 import numpy as np
 
+from ..arrays import Ints
 from ..errors import require
 from ..network import MAX_FEATURES
 from ..progress import log
@@ -16,11 +17,13 @@ from .names import fold
 from .table import Table
 
 Row = tuple[int, list[str]]  # a line's number and its cells
+Batch = tuple[Ints, list[Column]]  # the numbers of some lines, and their columns
+Shortcut = Callable[[int, Sequence[bool]], Batch | None]
 
 MAX_ROWS = 10_000_000
 MAX_CELLS = 250_000_000
 _HEAD_ROWS = 200
-_BATCH_CELLS = 1 << 17
+_BATCH_CELLS = 1 << 18
 _UNIT = re.compile(r"\D{0,3}|[(\[].*")
 _LABELS = {"label", "class", "target"}
 
@@ -31,6 +34,7 @@ def tabulate(
     expected: Collection[str],
     point: str = ".",
     unit: str = "line",
+    shortcut: Shortcut | None = None,
 ) -> Table:
     """The table in these rows. Names that are `expected` help to tell the header."""
     rows = (row for row in rows if any(map(str.strip, row[1])))
@@ -50,7 +54,7 @@ def tabulate(
     point = decimal_point(islice(chain(*cells[start:]), 5000), point)
     names = _names(None if header is None else cells[header], width)
     table = Table(source, names, [], np.empty(0, int), header is not None, unit)
-    _fill(table, chain(head[start:], rows), point)
+    _fill(table, head[start:], rows, point, shortcut)
     if unit == "line":
         table.edges = (head[0][0], int(table.lines[-1]))
     return table
@@ -109,24 +113,39 @@ def _names(header: list[str] | None, width: int) -> list[str]:
     return [name or f"column{k + 1}" for k, name in enumerate(names)]
 
 
-def _fill(table: Table, rows: Iterator[Row], point: str) -> None:
+def _fill(
+    table: Table, head: list[Row], rows: Iterator[Row], point: str, shortcut: Shortcut | None
+) -> None:
     """Read the rows a batch at a time, since text takes several times the memory of numbers."""
-    width, count = len(table.names), 0
-    lines, parts = [], []
-    while batch := list(islice(rows, max(64, _BATCH_CELLS // width))):
-        for row, (_, cells) in enumerate(batch, count):
-            if len(cells) < width or _width(cells[width:]):
-                found = min(len(cells), max(width, _width(cells)))
-                table.faults[row] = f"has {found} values and not {width}".format
-                cells[:] = [""] * width
-        count += len(batch)
+    width, size = len(table.names), max(256, _BATCH_CELLS // len(table.names))
+    lines, parts, count = [], [], 0
+    batch = _parse(table, head, count, point)
+    while batch:
+        lines.append(batch[0])
+        parts.append(batch[1])
+        count += len(batch[0])
         require(
             count <= MAX_ROWS and count * width <= MAX_CELLS,
             f"{table.source} is past the limit of {MAX_ROWS:,} rows or {MAX_CELLS:,} values; "
             "use a sample of it",
         )
-        numbers, texts = zip(*batch, strict=True)
-        lines.append(np.array(numbers))
-        parts.append([Column.parse(raw, point) for raw in islice(zip(*texts, strict=False), width)])
+        numeric = [column.cells is None for column in batch[1]]
+        batch = shortcut(size, numeric) if shortcut and point == "." else None
+        batch = batch or _parse(table, list(islice(rows, size)), count, point)
     table.lines = np.concatenate(lines)
-    table.columns = [Column.join([part.pop(0) for part in parts]) for _ in range(width)]
+    table.columns = [Column.join([part.pop() for part in parts]) for _ in range(width)][::-1]
+
+
+def _parse(table: Table, rows: list[Row], first: int, point: str) -> Batch | None:
+    """The columns of some rows. A row of the wrong width is blanked, and marked in the table."""
+    if not rows:
+        return None
+    width = len(table.names)
+    for row, (_, cells) in enumerate(rows, first):
+        if len(cells) != width and (len(cells) < width or _width(cells) > width):
+            found = min(len(cells), max(width, _width(cells)))
+            table.faults[row] = f"has {found} values and not {width}".format
+            cells[:] = [""] * width
+    lines, texts = zip(*rows, strict=True)
+    columns = islice(zip(*texts, strict=False), width)
+    return np.array(lines), [Column.parse(column, point) for column in columns]

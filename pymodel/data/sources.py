@@ -1,9 +1,6 @@
 """Where data comes from. Each source gives a `Table`, or arrays."""
 
-import csv
-import io
 import os
-import re
 import zipfile
 import zlib
 from collections.abc import Collection, Iterator
@@ -25,8 +22,6 @@ Data = PathLike | Any  # a file, a pandas frame, an array of rows, or arrays (X,
 
 MAX_BYTES = 1 << 30
 _WORKBOOKS = {".xlsx", ".xlsm", ".ods"}
-_ENCODINGS = ["utf_8", "utf_16", "utf_32", "cp1252", "latin_1"]
-_MONITOR_STAMP = re.compile(r"\A\d\d:\d\d:\d\d\.\d{3} -> ")  # from Arduino's serial monitor
 
 
 def is_arrays(data: Data) -> bool:
@@ -42,10 +37,11 @@ def read_table(data: Data, expected: Collection[str] = ()) -> Table:
     with progress(f"Reading {path}"):
         if path.suffix.lower() in _WORKBOOKS:
             return tabulate(str(path), _sheet_rows(path), expected, unit="row")
-        lines = io.TextIOWrapper(io.BytesIO(_utf8(path)), "utf-8-sig")
-        separator = _separator(lines)
-        point = "," if separator == ";" else "."
-        return tabulate(str(path), _text_rows(path, lines, separator), expected, point)
+        from .text import Text
+
+        text = Text(str(path), _content(path))
+        point = "," if text.separator == ";" else "."
+        return tabulate(str(path), text.rows(), expected, point, shortcut=text.batch)
 
 
 def frame_table(frame: Any) -> Table:
@@ -128,50 +124,10 @@ def _check_size(path: Path, size: int) -> None:
     require(size <= MAX_BYTES, f"{path} is past the limit of 1 GB; use a sample of it")
 
 
-def _utf8(path: Path) -> bytes:
-    from charset_normalizer import from_bytes
-
+def _content(path: Path) -> bytes:
     _check_size(path, path.stat().st_size)
     with path.open("rb") as file:
         content = file.read(MAX_BYTES + 1)  # a pipe has no size to ask for
     _check_size(path, len(content))
     require(content, f"{path} is empty")
-    # Left to rank the encodings itself, it takes a UTF-8 arrow for three accented letters.
-    matches = from_bytes(
-        content, threshold=100, cp_isolation=_ENCODINGS, preemptive_behaviour=False
-    )
-    match = min(matches, key=lambda match: _ENCODINGS.index(match.encoding))
-    if not match.encoding.startswith("utf"):
-        log.warning("%s is not UTF-8, so it was read as Western European text.", path)
-    return str(match).encode().replace(b"\0", b"")
-
-
-def _separator(lines: io.TextIOWrapper) -> str:
-    from clevercsv import Sniffer
-
-    sample = "".join(line[:2000].rstrip() + "\n" for line in lines.readlines(100_000)[:100])
-    lines.seek(0)
-    dialect = Sniffer().sniff(sample, delimiters=list(",;\t| "))
-    return (dialect and dialect.delimiter) or ","
-
-
-def _text_rows(path: Path, lines: Iterator[str], separator: str) -> Iterator[Row]:
-    lines = (_MONITOR_STAMP.sub("", line) for line in lines)
-    if separator == " ":
-        lines = (line.expandtabs(1).strip().removeprefix("# ") for line in lines)
-    ended: list[bool] = []
-    reader = csv.reader(_then(lines, ended), delimiter=separator, skipinitialspace=True)
-    line = 1
-    try:
-        for row in reader:
-            if ended and reader.line_num > line:
-                raise csv.Error("a quotation mark opens there and is never closed")
-            yield line, row
-            line = reader.line_num + 1
-    except csv.Error as error:
-        raise InputError(f"{path}, line {line} cannot be read: {error}") from None
-
-
-def _then(lines: Iterator[str], ended: list[bool]) -> Iterator[str]:
-    yield from lines
-    ended.append(True)
+    return content

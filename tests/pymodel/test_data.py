@@ -258,6 +258,12 @@ def test_a_sorted_measurement_is_kept_with_a_notice(file, caplog):
     assert "may be a time or a row number" in caplog.text
 
 
+def test_a_grid_and_a_sparse_column_are_not_taken_for_counters(file, caplog):
+    rows = [[x, y, int((x * y) % 97 == 5), int(x > y)] for y in range(15) for x in range(100)]
+    assert read_examples(file(text(rows))).codes.tolist() == [row[:3] for row in rows]
+    assert "column3" not in caplog.text
+
+
 def test_the_only_feature_may_count(file):
     rows = [["x", "y"], *([x, 2 * x] for x in range(30))]
     assert read_examples(file(text(rows)), regress=True).codes[:, 0].tolist() == [*range(30)]
@@ -367,10 +373,13 @@ def test_an_archive_is_refused_if_damaged_or_huge_inside(suffix, tmp_path, monke
 
 def test_batches_join_up_and_rows_are_limited(file, monkeypatch):
     monkeypatch.setattr(layout, "_BATCH_CELLS", 1)
-    rows = [[k * 7 % 50, "X" if k in (150, 160) else k % 2] for k in range(300)]
-    examples = read_examples(file(text(rows)))
+    rows = [[k * 7 % 50, "X" if k in (750, 760) else k % 2] for k in range(2000)]
+    examples = read_examples(file(text([*rows[:1200], [], *rows[1200:]])))
     assert examples.codes[:, 0].tolist() == [row[0] for row in rows]
     assert [examples.classes[k] for k in examples.targets[:, 0]] == [str(row[1]) for row in rows]
+    for bad in (["nan", 1], [1], [1, 1, 1], ["1;", 1], [1, ""]):
+        with pytest.raises(InputError, match="line 1602,"):
+            read_examples(file(text([*rows[:500], [], *rows[500:1600], bad, *rows[1600:]])))
     monkeypatch.setattr(layout, "MAX_ROWS", 299)
     with pytest.raises(InputError, match="limit of 299 rows"):
         read_examples(file(text(rows)))
