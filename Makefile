@@ -1,7 +1,7 @@
 # Each target does all its own set-up. Choose the Python with `make PYTHON=python3.12`.
 VENV ?= .venv
 BIN := $(VENV)/bin
-export PATH := $(CURDIR)/$(VENV)/verilator/bin:$(PATH)
+export PATH := $(CURDIR)/$(VENV)/wrappers:$(PATH)
 
 .PHONY: demo test lint setup clean
 

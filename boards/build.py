@@ -7,10 +7,11 @@ from pathlib import Path
 
 from ..hdl.uart import BAUD, MIN_CLOCKS_PER_BIT
 from ..pymodel.errors import CheckError, InputError
-from ..pymodel.files import PathLike
+from ..pymodel.files import PathLike, write_files
 from ..pymodel.network import Network
 from ..pymodel.progress import log
 from ..pymodel.robot import Robot
+from ..pymodel.robot.pilot import Pilot
 from ..pymodel.scoring import Model, load
 from . import bitstream, toolchain
 from .catalog import Board, find_board
@@ -65,12 +66,16 @@ def build(
         learner = learner_for(network, board, robot)
         make, network = partial(learning_design, learner, board, robot), None
     elif wiring:
+        if network:
+            Pilot(wiring.robot, network)  # refuses a model that does not suit the robot
         make = partial(robot_design, wiring, network)
     elif network:
         make = partial(shell_design, network, board)
     else:
         raise InputError("give a model to build; only a robot can do without one")
     built = replace(build_design(make, board, out, network), wiring=wiring)
+    if wiring:
+        write_files({Path(out) / "wiring.txt": f"{wiring}\n{board.note}".rstrip() + "\n"})
     if learn:
         built = replace(built, learner=Path(out) / "learner.lutwise")
         learner.network.save(Path(out) / "learner.lutwise")

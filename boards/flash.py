@@ -11,7 +11,7 @@ from .process import Process, ToolError, workspace
 
 TIMEOUT_S = 180
 PROGRAMMERS = {
-    "iceprog": "it comes with IceStorm: `sudo apt install fpga-icestorm` or `brew install icestorm`",
+    "iceprog": "it is in IceStorm: `sudo apt install fpga-icestorm` or `brew install icestorm`",
     "icesprog": "build it from the tools folder of github.com/wuxx/icesugar, "
     "or copy the bitstream onto the board's iCELink drive",
     "tinyprog": "`pip install tinyprog`",

@@ -18,7 +18,7 @@ def probe_sites(netlist: Path, routed: Path) -> dict[str, list[str]]:
             if route := routes.get(name if len(net["bits"]) == 1 else f"{name}[{index}]"):
                 steps = route["attributes"].get("ROUTING", "").split(";")  # wire, switch, strength
                 pairs = zip(steps[::3], steps[1::3], strict=False)
-                sources |= {bit: wire for wire, switch in pairs if not switch}
+                sources.update((bit, wire) for wire, switch in pairs if not switch)
     return {name: [sources.get(bit, "0") for bit in net["bits"]] for name, net in probes.items()}
 
 

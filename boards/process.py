@@ -83,4 +83,5 @@ class Process:
         with self:
             while not self.finished():
                 meanwhile()
+            meanwhile()
         return self.output

@@ -133,10 +133,9 @@ def synthesise(name: str) -> list[str]:
     ]
 
 
-def synthesise_core(network: Network, folder: Path) -> list[str]:
-    """The Yosys commands that synthesise the very Verilog of `export --device ice40`."""
-    source = write_verilog(Core(network, "ice40"), "core", folder)
-    return [*source, "read_verilog core.v", *synthesise("core")]
+def synthesise_component(component: Component, folder: Path) -> list[str]:
+    """The same by way of its Verilog, so that what is measured is what `export` writes."""
+    return [*write_verilog(component, "top", folder), "read_verilog top.v", *synthesise("top")]
 
 
 def pack(folder: Path, device: Sequence[str] = ("--hx1k", "--package", "tq144")) -> Usage:
@@ -152,7 +151,7 @@ def counting(network: Network | None) -> Iterator[Callable[[], Usage | None]]:
     if network is None:
         yield lambda: None
         return
-    with workspace() as folder, start_yosys(synthesise_core(network, folder), folder) as synthesis:
+    with workspace() as folder, _synthesise_core(network, folder) as synthesis:
 
         def count() -> Usage:
             synthesis.wait()
@@ -164,12 +163,16 @@ def counting(network: Network | None) -> Iterator[Callable[[], Usage | None]]:
 def core_usage(network: Network) -> Usage:
     """The logic cells and block RAMs of a network's core, by synthesis and packing."""
     with progress("Counting logic cells"), workspace() as folder:
-        yosys(synthesise_core(network, folder), folder)
+        _synthesise_core(network, folder).wait()
         return pack(folder)
 
 
 def core_cells(network: Network) -> int:
     return core_usage(network).cells
+
+
+def _synthesise_core(network: Network, folder: Path) -> Process:
+    return start_yosys(synthesise_component(Core(network, "ice40"), folder), folder)
 
 
 def _launch(tool: str, arguments: Sequence[str], folder: Path, timeout_s: float) -> Process:

@@ -39,7 +39,7 @@ _OPENING = """\
 /* verilator lint_save */
 /* verilator lint_off WIDTH */
 /* verilator lint_off UNUSED */
-{module}
+{text}
 /* verilator lint_restore */
 """
 
@@ -103,7 +103,7 @@ def export_verilog(
     cells = "It is made of iCE40 cells." if device else "It has no vendor cells."
     state = " and the feedback state" * bool(len(network.feedback))
     source = _OPENING.format(
-        **facts, name=name, cells=cells, state=state, table=_table(facts), module=module
+        **facts, name=name, cells=cells, state=state, table=_table(facts), text=module
     )
     bench = _BENCH.format(
         name=name,

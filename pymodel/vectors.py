@@ -1,4 +1,4 @@
-"""Inputs that test a circuit: all of them if they are few, or else those most likely to go wrong."""
+"""Inputs that test a circuit: all of them if they are few, or else those likeliest to fail."""
 
 from collections.abc import Iterator
 
@@ -114,7 +114,9 @@ def _at_sums(network: Network, pool: Ints) -> Iterator[Ints]:
 
 def _steered(rows: Ints, weights: Floats, gaps: Array, tops: Ints) -> Ints:
     """Row `k`, with its features moved, heaviest first, to add `gaps[k]` to sum `k`."""
-    rows, neurons = rows.astype(np.int64), np.arange(len(rows))
+    middles = np.where(weights, rows // 2 + tops // 4, rows)  # room to move both ways
+    gaps = gaps - ((middles - rows) * weights).sum(axis=1)
+    rows, neurons = middles.astype(np.int64), np.arange(len(rows))
     for feature in np.argsort(-np.abs(weights), axis=1, kind="stable").T:
         weight, old = weights[neurons, feature], rows[neurons, feature]
         step = np.where(weight, np.fix(gaps / np.where(weight, weight, 1)), 0).astype(np.int64)

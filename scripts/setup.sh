@@ -76,8 +76,15 @@ current_verilator() {
     usable='from lutwise.sim_tests.runner import *; exit(verilator_version() < OLDEST_VERILATOR)'
     "$1/bin/python" -c "$usable" && return
     echo "Installing Verilator from conda-forge in $1/verilator."
-    micromamba create -y -q -p "$PWD/$1/verilator" -c conda-forge --override-channels verilator \
-        >/dev/null || echo "That failed, so long simulations will run in Icarus, more slowly."
+    home="$PWD/$1/verilator"
+    if micromamba create -y -q -p "$home" -c conda-forge --override-channels verilator >/dev/null
+    then  # it brings its own compiler, make and Python, which only it should see
+        mkdir -p "$1/wrappers"
+        printf '#!/bin/sh\nPATH="%s/bin:$PATH" exec verilator "$@"\n' "$home" >"$1/wrappers/verilator"
+        chmod +x "$1/wrappers/verilator"
+    else
+        echo "That failed, so long simulations will run in Icarus, more slowly."
+    fi
 }
 
 "$@"

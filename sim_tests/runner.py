@@ -5,18 +5,21 @@ import pickle
 import re
 import shutil
 import sys
-from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager
+import zlib
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from functools import cache
 from importlib.resources import files
 from pathlib import Path
+from tempfile import TemporaryDirectory
 from typing import Any, Literal
 from xml.etree import ElementTree
 
 from amaranth.lib.wiring import Component
 from cocotb_tools import config
 from find_libpython import find_libpython
+from platformdirs import user_cache_path
 
 from ..boards import toolchain
 from ..boards.process import Process, ToolError, workspace
@@ -59,6 +62,7 @@ def simulators() -> tuple[Simulator, ...]:
     return tuple(name for name in found if found[name] and libpython())
 
 
+@cache
 def verilator_version() -> tuple[int, ...]:
     if not shutil.which("verilator"):
         return ()
@@ -165,6 +169,10 @@ class Simulation:
         # Links to cocotb's files, because make cannot take a path with a space in it.
         (self._folder / "libs").symlink_to(config.libs_dir)
         shutil.copy(config.share_dir / "lib" / "verilator" / "verilator.cpp", self._folder)
+        # Verilator's own library takes most of the time to compile, and is the same for every run.
+        kept = user_cache_path("lutwise") / _verilator_key(bool(trace))
+        library = [shutil.copy(path, self._folder) for path in kept.glob("*.o")]
+        reuse = "VM_GLOBAL_FAST= VM_GLOBAL_SLOW=" * bool(library)
         self._compile(
             [
                 *("verilator", "--cc", "--exe", "--build", "--vpi", "-j", "0", "-Mdir", "."),
@@ -172,10 +180,12 @@ class Simulation:
                 *("-Wno-fatal", "-Wno-lint", "-Wno-style", "--no-timing"),
                 *("-CFLAGS", "-DVL_VALUE_STRING_MAX_WORDS=20000"),
                 *("-LDFLAGS", f"-Wl,-rpath,{self._folder}/libs -Llibs -lcocotbvpi_verilator"),
-                *("-MAKEFLAGS", "OPT_FAST=-O1 OPT_GLOBAL=-O0"),
-                *("ports.vlt", "verilator.cpp", "circuit.v"),
+                *("-MAKEFLAGS", f"OPT_FAST=-O1 OPT_GLOBAL=-O1 {reuse}"),
+                *("ports.vlt", "verilator.cpp", "circuit.v", *library),
             ]
         )
+        if not library:
+            _keep(self._folder.glob("verilated*.o"), kept)
         return [str(self._folder / "Vtop"), *trace]
 
     def _compile(self, command: Sequence[str]) -> None:
@@ -196,6 +206,21 @@ class Simulation:
             "PYGPI_PYTHON_BIN": sys.executable,
             "PYTHONPATH": os.pathsep.join(homes + [str(Path(p).resolve()) for p in sys.path]),
         }
+
+
+def _verilator_key(trace: bool) -> str:
+    identity = shutil.which("verilator"), verilator_version(), trace
+    return f"verilator-{zlib.crc32(repr(identity).encode()):08x}"
+
+
+def _keep(paths: Iterable[Path], home: Path) -> None:
+    """Fill a folder of the cache all at once, unless another run just has."""
+    with suppress(OSError):
+        home.parent.mkdir(parents=True, exist_ok=True)
+        with TemporaryDirectory(dir=home.parent, ignore_cleanup_errors=True) as draft:
+            for path in paths:
+                shutil.copy(path, draft)
+            Path(draft).rename(home)
 
 
 @cache

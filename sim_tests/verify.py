@@ -4,7 +4,6 @@ from collections.abc import Callable, Sequence
 from dataclasses import replace
 from typing import Any, Literal, get_args
 
-from ..boards import toolchain
 from ..boards.bitstream import Bitstream
 from ..boards.build import build
 from ..boards.catalog import Board, find_board
@@ -24,6 +23,7 @@ from ..pymodel.scoring import Model, load
 from ..pymodel.vectors import is_exhaustive, probing_codes
 from .contract import Clock, Seen, script
 from .fallback import simulate_in_amaranth
+from .netlist import synthesised
 from .readback import probed_shell, require_icebox
 from .runner import Circuit, Simulator, choose_simulator, run_bench, simulators
 from .verdict import Verdict, mismatches
@@ -66,7 +66,9 @@ def verify(
             verdict = _check_chip(network, Bitstream.open(path), codes, simulator, waveform)
     else:
         with progress("Making the circuit"):
-            circuit = Circuit.of(Core(network)) if level == "rtl" else _netlist(network)
+            circuit = (
+                Circuit.of(Core(network)) if level == "rtl" else synthesised(Core(network, "ice40"))
+            )
         verdict = check(network, circuit, codes, simulator, waveform)
     return replace(verdict, level=level, simulator=simulator, exhaustive=is_exhaustive(network))
 
@@ -135,14 +137,6 @@ def _check_chip(
     steps = [(row, Clock(0)) for row in range(len(by_wire))]
     wrong = mismatches(network, by_wire, steps, replies, "over the serial line")
     return replace(verdict, wrong=verdict.wrong + wrong, board=board.name)
-
-
-def _netlist(network: Network) -> Circuit:
-    with workspace() as folder:
-        # Simulators are several times faster on single wires than on buses.
-        then = ["splitnets", "opt_clean -purge", "write_verilog -noattr netlist.v"]
-        toolchain.yosys([*toolchain.synthesise_core(network, folder), *then], folder)
-        return Circuit.with_cells((folder / "netlist.v").read_text("utf-8"), "core")
 
 
 def _simulator(asked: str | None, level: Level, size: float) -> Any:
