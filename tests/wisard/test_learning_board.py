@@ -27,7 +27,7 @@ TRAINED = WisardClassifier(4, levels=4, bleach=0, random_state=0).fit(X, Y).netw
 @pytest.fixture(scope="module")
 def port():
     circuit = Circuit.of(LearningShell(Learner(TRAINED).wiring, CLOCK_HZ))
-    with simulated_port(Path(__file__).with_name("serial_bench.py"), circuit, CLOCK_HZ) as board:
+    with simulated_port("lutwise.sim_tests.learning_bench", circuit, CLOCK_HZ) as board:
         yield board.path
 
 
