@@ -8,6 +8,7 @@ import numpy as np
 from ..arrays import Ints
 from .adders import Number, total
 from .gates import ZERO, Netlist
+from .sharing import Terms, share
 
 
 class Sum(NamedTuple):
@@ -19,22 +20,32 @@ class Sum(NamedTuple):
 
 def weighted_sums(netlist: Netlist, inputs: Sequence[Number], weights: Ints) -> list[Sum]:
     """`weights @ inputs`, a sum for each row."""
-    return [
-        _sum(netlist, [(inputs[k], int(row[k])) for k in np.flatnonzero(row)]) for row in weights
-    ]
+    sums = [_terms(row) for row in weights]
+    operands, offsets = list(inputs), [0] * len(inputs)
+    for pair in share(sums, [len(number.bits) for number in inputs]):
+        terms = dict(zip(pair.places(0), (1, pair.sign), strict=True))
+        numbers, offset = _sum(netlist, terms, operands, offsets)
+        operands.append(total(netlist, numbers))
+        offsets.append(offset)
+    return [_sum(netlist, terms, operands, offsets) for terms in sums]
 
 
-def _sum(netlist: Netlist, terms: list[tuple[Number, int]]) -> Sum:
+def _terms(weights: Ints) -> Terms:
+    read = np.flatnonzero(weights).tolist()
+    return {(k, shift): sign for k in read for shift, sign in _digits(int(weights[k]))}
+
+
+def _sum(netlist: Netlist, terms: Terms, operands: list[Number], offsets: list[int]) -> Sum:
     added, taken, offset = [], [], 0
-    for number, weight in terms:
-        for shift, sign in _digits(weight):
-            if sign > 0:
-                added.append(number.shifted(shift))
-            elif number.top == 1:  # -x is (not x) - 1
-                added.append(_inverse(number).shifted(shift))
-                offset -= 1 << shift
-            else:
-                taken.append(number.shifted(shift))
+    for (k, shift), sign in terms.items():
+        offset += sign * offsets[k] << shift
+        if sign > 0:
+            added.append(operands[k].shifted(shift))
+        elif operands[k].top == 1:  # -x is (not x) - 1
+            added.append(_inverse(operands[k]).shifted(shift))
+            offset -= 1 << shift
+        else:
+            taken.append(operands[k].shifted(shift))
     # An adder's output inverts for free, and an input does not; so negate once, after adding.
     negative = total(netlist, taken)
     return Sum([*added, _inverse(negative)], offset - Number.of(negative.bits).top)

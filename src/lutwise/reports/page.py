@@ -49,7 +49,7 @@ class Html(str):
     """Text that is already markup."""
 
 
-def tag(name: str, *children: object, **attributes: str) -> Html:
+def tag(name: str, /, *children: object, **attributes: str) -> Html:
     """An element. Write the `class` attribute as `class_`."""
     settings = "".join(f' {k.rstrip("_")}="{html.escape(v)}"' for k, v in attributes.items() if v)
     inside = "".join(c if isinstance(c, Html) else html.escape(str(c)) for c in children)

@@ -1,0 +1,33 @@
+"""How fast a core can be clocked, from a registered input to its registered output."""
+
+from amaranth import Cat, Module, Signal
+
+from ..hdl.core import Core
+from ..pymodel.cost import read_bits
+from ..pymodel.network import Network
+from .catalog import Board, find_board
+from .closure import route
+from .design import Design, uart_pins
+from .fitting import synthesise_design
+from .process import workspace
+
+_ANY_CLOCK_HZ = 1e6  # easily met, so that the first routing is the answer
+
+
+def core_fmax_mhz(network: Network, board: str | Board = "icebreaker") -> float | None:
+    """By placing and routing on the board's chip. None if it does not fit or cannot be routed."""
+    board, m = find_board(board), Module()
+    m.submodules.core = core = Core(network, "ice40")
+    # A shift register feeds it from one pin, and every output bit reaches another.
+    pin_in, pin_out, read = Signal(), Signal(), read_bits(network)
+    held = Signal(len(read) + 1)
+    m.d.sync += held.eq(Cat(pin_in, held))
+    m.d.comb += Cat(core.i_valid, *(core.i[bit] for bit in read)).eq(held)
+    m.d.comb += pin_out.eq(core.o.xor())
+    design = Design(m, uart_pins(board, pin_in, pin_out), reset_us=0)
+    with workspace() as folder:
+        usage = synthesise_design(design, board, folder)
+        if usage.cells > board.cells or usage.brams > board.brams:
+            return None
+        routed = route(folder, board, _ANY_CLOCK_HZ, usage.cells / board.cells)
+        return routed.fmax_mhz if routed else None

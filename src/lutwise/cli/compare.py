@@ -1,0 +1,75 @@
+"""`lutwise compare`."""
+
+from typing import Annotated
+
+from typer import Option
+
+from ..pymodel.errors import require
+from .options import (
+    Data,
+    Features,
+    Ignore,
+    Label,
+    Ordered,
+    OutDir,
+    Regress,
+    Seed,
+    SkipBadRows,
+    Test,
+)
+from .result import Result
+
+
+def command(
+    data: Data,
+    out: OutDir,
+    test: Test = None,
+    cells: Annotated[str, Option(metavar="N,...", help="The budgets, in logic cells.")] = "200,800",
+    family: Annotated[
+        str | None, Option(metavar="NAME,...", help="The families to try; by default all.")
+    ] = None,
+    seeds: Annotated[int, Option(metavar="N", min=1, help="How many seeds each one gets.")] = 3,
+    seed: Seed = 0,
+    board: Annotated[
+        str | None, Option(metavar="NAME", help="Measure Fmax on this board's chip.")
+    ] = None,
+    fmax: Annotated[bool, Option(help="Place and route each entry, to measure its Fmax.")] = True,
+    jobs: Annotated[
+        int | None, Option(metavar="N", min=1, help="Trainings at once; by default one a core.")
+    ] = None,
+    label: Label = None,
+    features: Features = None,
+    ignore: Ignore = None,
+    regress: Regress = False,
+    ordered: Ordered = False,
+    skip_bad_rows: SkipBadRows = False,
+) -> Result:
+    """Try every family on a table, and save a report and the best model."""
+    budgets = cells.replace(",", " ").split()
+    require(
+        budgets and all(each.isdecimal() and int(each) for each in budgets),
+        f"--cells takes whole numbers above 0, such as 200,1000; not {cells!r}",
+    )
+    out.mkdir(parents=True, exist_ok=True)  # fails now, and not after minutes of training
+    from ..comparison import compare
+
+    comparison = compare(
+        data,
+        test,
+        cells=[int(each) for each in budgets],
+        board=board,
+        families=None if family is None else family.replace(",", " ").split(),
+        seeds=seeds,
+        seed=seed,
+        label=label,
+        features=features,
+        ignore=ignore,
+        regress=regress,
+        ordered=ordered,
+        skip_bad_rows=skip_bad_rows,
+        fmax=fmax,
+        jobs=jobs or -1,
+    )
+    saved = comparison.save(out)
+    files = dict(zip(("report", "model", "smaller"), saved, strict=False))
+    return Result(f"{comparison}\n\nSaved {', '.join(map(str, saved))}", comparison.facts() | files)

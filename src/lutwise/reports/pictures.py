@@ -1,0 +1,192 @@
+"""Pictures of a network: its wiring, and the answers that it gives over two features."""
+
+from collections.abc import Iterator
+
+import numpy as np
+from matplotlib import colormaps
+from matplotlib.colors import ListedColormap, to_rgb
+from matplotlib.figure import Figure
+from matplotlib.patches import Patch
+
+from ..pymodel.arrays import Array, Ints
+from ..pymodel.features import Feature
+from ..pymodel.heads import Bits, Head, Levels, Vote
+from ..pymodel.layers import Encoder, Layer, Lookup, Threshold
+from ..pymodel.network import Network
+from .page import COLOURS
+from .workings import in_units, signal_names
+
+MOST_DRAWN = 32  # signals in one column of a diagram
+_MOST_LABELLED = 16  # wires that have their weights written on them
+_GRID = 240
+_MOST_POINTS = 3000
+_MOST_IN_LEGEND = 26
+
+
+def diagram_size(network: Network) -> tuple[float, float] | None:
+    """In inches, or None if the network is too large to draw."""
+    counts = [network.starts[0], *np.diff(network.starts), len(_outputs(network.head))]
+    if max(counts) > MOST_DRAWN or len(counts) > 8:
+        return None
+    return max(6.0, 2.0 * len(counts)), max(2.8, 0.5 * max(counts))
+
+
+def diagram(figure: Figure, network: Network, values: Array | None = None) -> str:
+    """Draw the wiring, lit by one row's `values` of the signals if given. Returns a caption."""
+    names, head = [*signal_names(network), *_outputs(network.head)], network.head
+    counts = np.diff([0, *network.starts, len(names)])
+    column = np.repeat(np.arange(len(counts)), counts)
+    height = np.concatenate([1 - (np.arange(count) + 0.5) / count for count in counts])
+    wires = [
+        (source, start + target, weight)
+        for part, start in zip((*network.layers, head), network.starts, strict=True)
+        for source, target, weight in _wires(part)
+    ]
+    axes = figure.subplots()
+    axes.set(xlim=(-0.5, len(counts) - 0.5), ylim=(0, 1))
+    axes.axis("off")
+    for source, target, weight in wires:
+        ends = np.array([(column[k], height[k]) for k in (source, target)])
+        peers = [abs(other) for _, to, other in wires if to == target and other]
+        colour = "grey" if weight is None else COLOURS[weight < 0]
+        width = 0.6 + 1.6 * abs(weight) / max(peers) if weight else 1
+        axes.plot(
+            *ends.T,
+            color=colour,
+            linewidth=width,
+            alpha=0.4 if ends[1, 0] - ends[0, 0] > 1 else 0.8,
+        )
+        if weight and sum(bool(each[2]) for each in wires) <= _MOST_LABELLED:
+            patch = {"facecolor": "white", "edgecolor": "none", "pad": 1}
+            spot = ends[1] + (ends[0] - ends[1]) * 0.3 / (ends[1, 0] - ends[0, 0])
+            axes.text(
+                *spot, f"{weight:.3g}", color=colour, size=8, ha="center", va="center", bbox=patch
+            )
+
+    notes = {
+        start + k: f" > {threshold}"
+        for layer, start in zip(network.layers, network.starts, strict=False)
+        if isinstance(layer, Threshold)
+        for k, threshold in enumerate(layer.thresholds)
+    }
+    notes |= {len(network.features) + k: f" ← {names[w]}" for k, w in enumerate(network.feedback)}
+    for k, name in enumerate(names):
+        lit = values is not None and k < len(values) and network.tops[k] == 1 and values[k]
+        box = {
+            "boxstyle": "round",
+            "facecolor": COLOURS[7] if lit else "white",
+            "edgecolor": "#444",
+        }
+        text = name[:20] + notes.get(k, "")
+        axes.text(column[k], height[k], text, size=9, ha="center", va="center", bbox=box)
+    return (
+        "Inputs are on the left. Blue wires add and orange ones take away, thicker for more; a "
+        f"neuron fires above its number.{' Yellow bits are 1 for this row.' * (values is not None)}"
+    )
+
+
+def regions(
+    figure: Figure,
+    network: Network,
+    pair: list[int],
+    rest: Ints,
+    codes: Ints | None,
+    targets: Array | None,
+) -> str:
+    """Draw the answers over a `pair` of features, with the others held at `rest`. Returns a caption.
+
+    `codes` are rows to draw as points, in the colours of their `targets`.
+    """
+    features, head = [network.features[k] for k in pair], network.head
+    ticks = [
+        _ticks(f, None if codes is None else codes[:, k])
+        for f, k in zip(features, pair, strict=True)
+    ]
+    plane = np.stack(np.meshgrid(*ticks), axis=-1).reshape(-1, 2)
+    found = []
+    for part in np.array_split(plane, len(ticks[1])):  # a line at a time, in case rows are wide
+        rows = np.tile(rest, (len(part), 1))
+        rows[:, pair] = part
+        found.append(network.step(rows)[0])
+    outputs = np.vstack(found)
+    shown = slice(None, None, 1 + len(codes) // _MOST_POINTS) if codes is not None else slice(0)
+    truth = outputs[:0] if targets is None else targets[shown]
+
+    axes = figure.subplots()
+    axes.set(xlabel=features[0].name, ylabel=features[1].name)
+    edges = [in_units(f, each) for f, each in zip(features, ticks, strict=True)]
+    if isinstance(head, Levels):
+        levels = head.decode(outputs).reshape(len(outputs), -1)[:, 0]
+        mesh = axes.pcolormesh(*edges, levels.reshape(len(ticks[1]), -1), rasterized=True)
+        figure.colorbar(mesh, label=head.names[0])
+        inks = mesh.to_rgba(truth[:, 0])
+    else:
+        kinds, index = np.unique(np.vstack([outputs, truth]), axis=0, return_inverse=True)
+        palette = _palette(len(kinds))
+        grid = index[: len(outputs)].reshape(len(ticks[1]), -1)
+        pale = ListedColormap(0.7 + 0.3 * palette)
+        axes.pcolormesh(*edges, grid, cmap=pale, vmin=-0.5, vmax=len(kinds) - 0.5, rasterized=True)
+        inks = palette[index[len(outputs) :]]
+        if len(kinds) <= _MOST_IN_LEGEND:
+            names = [_answer(head, kind) for kind in kinds]
+            handles = [Patch(color=colour) for colour in palette]
+            figure.legend(
+                handles, names, loc="outside right upper", title=", ".join(head.names)[:30]
+            )
+    if codes is not None:
+        points = [in_units(f, codes[shown, k]) for f, k in zip(features, pair, strict=True)]
+        size = float(np.clip(4000 / len(points[0]), 6, 60))
+        ink = "grey" if targets is None else inks
+        axes.scatter(*points, size, ink, edgecolors="white", linewidths=0.3, rasterized=size < 10)
+    for feature, axis, each in zip(features, (axes.xaxis, axes.yaxis), ticks, strict=True):
+        if feature.categories or len(each) <= 8:
+            axis.set_ticks(
+                in_units(feature, each),
+                [feature.categories[k] for k in each] if feature.categories else None,
+            )
+    caption = "Shades are the network's answers"
+    caption += "; points are rows, coloured by their true answers." if targets is not None else "."
+    return caption + " The other features are held fixed, which the points are not." * (
+        len(rest) > 2
+    )
+
+
+def _wires(part: Layer | Head) -> Iterator[tuple[int, int, float | None]]:
+    """Each signal read, the output that reads it, and with what weight."""
+    if isinstance(part, Encoder | Bits):
+        yield from ((wire, k, None) for k, wire in enumerate(part.wires.tolist()))
+    elif isinstance(part, Lookup):
+        wires = part.wires.repeat(part.tables.shape[2], axis=0).tolist()
+        yield from ((wire, k, None) for k, each in enumerate(wires) for wire in each)
+    else:
+        for wire in np.unique(part.wires).tolist():
+            weights = part.weights @ ((part.wires == wire) * 0.5**part.drops)
+            yield from ((wire, k, weight) for k, weight in enumerate(weights.tolist()) if weight)
+
+
+def _outputs(head: Head) -> list[str]:
+    return (
+        [f"{head.names[0]} {c}" for c in head.classes] if isinstance(head, Vote) else [*head.names]
+    )
+
+
+def _answer(head: Head, outputs: Ints) -> str:
+    if isinstance(head, Vote):
+        return str(head.classes[outputs[0]]) if outputs[0] >= 0 else "(unknown)"
+    return "".join(map(str, outputs))
+
+
+def _ticks(feature: Feature, seen: Ints | None) -> Ints:
+    """Codes across the rows seen and a little beyond, or across the whole range."""
+    top = len(feature.categories) - 1 if feature.categories else feature.top
+    low, high = (0, top) if seen is None else (int(seen.min()), int(seen.max()))
+    margin = 1 + (high - low) // 20
+    return np.unique(
+        np.linspace(max(0, low - margin), min(top, high + margin), _GRID).round()
+    ).astype(int)
+
+
+def _palette(count: int) -> Array:
+    if count <= len(COLOURS):
+        return np.array([to_rgb(colour) for colour in COLOURS[:count]])
+    return np.asarray(colormaps["turbo"](np.linspace(0, 1, count))[:, :3])

@@ -1,0 +1,203 @@
+"""A network's parts as tables, with what each part made of one row."""
+
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from ..pymodel.arrays import Array, Ints
+from ..pymodel.features import Feature
+from ..pymodel.heads import Bits, Levels, Vote
+from ..pymodel.layers import Encoder, Layer, Lookup, Threshold
+from ..pymodel.network import Network
+from ..pymodel.signals import Signals
+from ..pymodel.weights import Weighted
+
+_LETTERS = {Encoder: "c", Lookup: "t", Threshold: "n"}
+_MOST_COLUMNS = 12  # of weights; more become a formula
+_MOST_ITEMS = 8  # in one cell
+_MOST_ENTRIES = 32  # of a table that is spelt out
+
+
+@dataclass(frozen=True)
+class Sheet:
+    """A table with a title. `lines[k][j]` goes under `header[j]`."""
+
+    title: str
+    header: Sequence[str]
+    lines: Sequence[Sequence[object]]
+
+
+def signal_names(network: Network) -> list[str]:
+    """Comparisons are c0, c1..., tables t0, t1... and threshold neurons n0, n1..."""
+    names = [feature.name for feature in network.features]
+    names += [f"state{k}" for k in range(len(network.feedback))]
+    counts: Counter[str] = Counter()
+    for layer in network.layers:
+        letter = _LETTERS[type(layer)]
+        width = layer.tables.shape[2] if isinstance(layer, Lookup) else 1
+        for _ in range(layer.outputs // width):
+            name = f"{letter}{counts[letter]}"
+            names += [name] if width == 1 else [f"{name}.{bit}" for bit in range(width)]
+            counts[letter] += 1
+    return names
+
+
+def in_units(feature: Feature, code: Any) -> Any:
+    return code / feature.scale + feature.offset
+
+
+def steps(network: Network, signals: Signals) -> dict[str, Any]:
+    """Every figure on the way from one row to its answer."""
+    values = signals.values(np.arange(network.starts[-1]))[:, 0]
+    layers = []
+    for layer, start in zip(network.layers, network.starts, strict=False):
+        layers.append({"outputs": values[start : start + layer.outputs]})
+        if isinstance(layer, Lookup):
+            layers[-1]["addresses"] = layer.addresses(signals)[:, 0]
+        if isinstance(layer, Threshold):
+            layers[-1]["sums"] = layer.sums(signals)[:, 0]
+    scores = network.head.scores(signals)
+    return {
+        "codes": values[: len(network.features)],
+        "state": values[len(network.features) : network.starts[0]],
+        "layers": layers,
+        "scores": scores[0],
+        "answer": network.head.decode(network.head.decide(scores))[0],
+    }
+
+
+class Workings:
+    """`row` is from `steps`. Unless `full`, long cells are cut short."""
+
+    def __init__(self, network: Network, row: dict[str, Any] | None, full: bool) -> None:
+        self._network, self._row, self._full = network, row, full
+        self._names = signal_names(network)
+
+    def sheets(self) -> Iterator[Sheet]:
+        network, row = self._network, self._row or {}
+        features, names = network.features, self._names
+        values = [_value(*each) for each in zip(features, row.get("codes", ()), strict=False)]
+        yield _sheet(
+            "Inputs. Sums read the code, which counts up from the low end of the range",
+            input=names[: len(features)],
+            bits=[feature.bits for feature in features],
+            range=[self._range(feature) for feature in features],
+            value=values or None,
+            code=row.get("codes"),
+        )
+        if len(network.feedback):
+            yield _sheet(
+                "Feedback. Each bit starts at 0",
+                state=names[len(features) : network.starts[0]],
+                **{"last clock's": [names[wire] for wire in network.feedback]},
+                value=row.get("state"),
+            )
+        for k, (layer, start) in enumerate(zip(network.layers, network.starts, strict=False)):
+            seen = row["layers"][k] if row else {}
+            yield self._layer(layer, names[start : start + layer.outputs], seen)
+        yield self._head(row.get("scores"))
+
+    def _layer(self, layer: Layer, own: list[str], seen: dict[str, Array]) -> Sheet:
+        outputs = seen.get("outputs")
+        if isinstance(layer, Encoder):
+            asked = [self._question(*each) for each in zip(layer.wires, layer.cuts, strict=True)]
+            return _sheet("Comparisons", name=own, question=asked, answer=outputs)
+        if isinstance(layer, Threshold):
+            title = "Threshold neurons. Each fires when its sum is above its threshold"
+            rest = {"threshold": layer.thresholds, "sum": seen.get("sums"), "fires": outputs}
+            return self._weights(title, "neuron", own, layer, rest)
+        width = layer.tables.shape[2]
+        address = (
+            "Wires are hashed" if layer.hashes is not None else "The first wire is the low bit"
+        )
+        return _sheet(
+            f"Lookup neurons{' in block RAM' * layer.block_ram}. {address}; entries run from address 0",
+            neuron=own,
+            wires=[
+                self._some([self._names[w] for w in each]) for each in layer.wires.repeat(width, 0)
+            ],
+            table=[self._table(bits) for table in layer.tables for bits in table.T],
+            address=seen["addresses"].repeat(width) if seen else None,
+            output=outputs,
+        )
+
+    def _head(self, scores: Ints | None) -> Sheet:
+        head = self._network.head
+        match head:
+            case Bits():
+                sources = [self._names[wire] for wire in head.wires]
+                return _sheet("Outputs", output=head.names, signal=sources, value=scores)
+            case Vote():
+                won = (
+                    None
+                    if scores is None
+                    else np.where(np.arange(len(scores)) == scores.argmax(), "wins", "")
+                )
+                title = f"Vote for {head.names[0]}. The highest score wins, and the first if tied"
+                rest = {"bias": head.bias, "score": scores, "": won}
+                return self._weights(title, "class", head.classes, head, rest)
+            case Levels():
+                steps, offsets = ([f"{v:.6g}" for v in each] for each in (head.steps, head.offsets))
+                rest = {"bias": head.bias, "step": steps, "offset": offsets, "score": scores}
+                title = "Levels. The answer is the score times the step, plus the offset"
+                return self._weights(title, "output", head.names, head, rest)
+
+    def _weights(
+        self, title: str, kind: str, own: Sequence[object], part: Weighted, rest: dict[str, Any]
+    ) -> Sheet:
+        terms = [
+            f"({self._names[wire]}>>{drop})" if drop else self._names[wire]
+            for wire, drop in zip(part.wires, part.drops, strict=True)
+        ]
+        if len(terms) <= _MOST_COLUMNS:
+            middle = list(zip(terms, part.weights.T, strict=True))
+        else:
+            middle = [("weights", [self._formula(terms, weights) for weights in part.weights])]
+        return _sheet(title, (kind, own), *middle, *rest.items())
+
+    def _formula(self, terms: list[str], weights: Ints) -> str:
+        parts = [
+            f"{'-+'[weight > 0]}{f'{abs(weight)}*' * (abs(weight) > 1)}{terms[k]}"
+            for k, weight in enumerate(weights.tolist())
+            if weight
+        ]
+        return self._some(parts) or "none"
+
+    def _question(self, wire: int, cut: int) -> str:
+        features, name = self._network.features, self._names[wire]
+        feature = features[wire] if wire < len(features) else Feature(name)
+        if feature.categories:
+            return f"{name} is one of {self._some(feature.categories[cut + 1 :], ', ')}"
+        # A value is rounded to its code, so the boundary lies halfway to the next one.
+        return f"{name} > {in_units(feature, cut if feature.is_counted else cut + 0.5):.6g}"
+
+    def _range(self, feature: Feature) -> str:
+        ends = (_value(feature, code) for code in (0, feature.top))
+        return self._some(feature.categories, ", ") if feature.categories else " to ".join(ends)
+
+    def _table(self, bits: Array) -> str:
+        if len(bits) > _MOST_ENTRIES and not self._full:
+            return f"{bits.sum():,} of {len(bits):,} set"
+        return (bits.astype(np.uint8) + ord("0")).tobytes().decode()
+
+    def _some(self, items: Sequence[str], between: str = " ") -> str:
+        if self._full or len(items) <= _MOST_ITEMS + 1:
+            return between.join(items)
+        return f"{between.join(items[:_MOST_ITEMS])} and {len(items) - _MOST_ITEMS:,} more"
+
+
+def _value(feature: Feature, code: int) -> str:
+    if code < len(feature.categories):
+        return feature.categories[code]
+    return f"{in_units(feature, code):.{12 if feature.is_counted else 4}g}"
+
+
+def _sheet(title: str, *first: tuple[str, Any], **named: Any) -> Sheet:
+    """From columns and their headings. A column that is None is left out."""
+    header, cells = zip(
+        *(each for each in (*first, *named.items()) if each[1] is not None), strict=True
+    )
+    return Sheet(title, header, list(zip(*cells, strict=True)))
