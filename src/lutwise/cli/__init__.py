@@ -44,7 +44,7 @@ def main(argv: Sequence[str] | None = None) -> int:
     log.setLevel(logging.INFO)
     log.addHandler(handler)
     try:
-        _app(argv)(list(argv), prog_name="lutwise")
+        application(argv)(list(argv), prog_name="lutwise")
     except SystemExit as stop:
         return int(stop.code or 0)
     finally:
@@ -61,7 +61,8 @@ class _Stderr(logging.Handler):
         console.out(record.getMessage(), highlight=False)
 
 
-def _app(argv: Sequence[str]) -> typer.Typer:
+def application(argv: Sequence[str] = ()) -> typer.Typer:
+    """Every command, or only the one that `argv` names."""
     app = typer.Typer(
         help=_HELP,
         no_args_is_help=True,
@@ -75,7 +76,8 @@ def _app(argv: Sequence[str]) -> typer.Typer:
     names = [name for name in dict.fromkeys([*_FIRST, *found]) if name in found]
     for name in [argv[0]] if argv and argv[0] in names else names:
         if command := getattr(import_module(f"{__name__}.{name}"), "command", None):
-            app.command(name)(_framed(command))
+            summary = inspect.cleandoc(command.__doc__).split("\n\n")[0]
+            app.command(name, short_help=summary)(_framed(command))
     return app
 
 
