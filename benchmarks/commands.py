@@ -2,7 +2,7 @@
 
     python benchmarks/commands.py [--family lut]
 
-The tables are generated. Times are CPU seconds, tools included. Run it twice: the first run compiles.
+The tables are generated. Times are CPU seconds, with the tools. Run it twice: the first compiles.
 """
 
 import argparse

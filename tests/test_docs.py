@@ -23,7 +23,8 @@ from lutwise.cli import application
 ROOT = Path(__file__).parent.parent
 PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
 BLOCK = re.compile(
-    r"^(?:<!-- (?P<mark>file|not run): (?P<note>[^\n]*?) -->\n)?```(?P<kind>\w*)\n(?P<code>.*?)^```$",
+    r"^(?:<!-- (?P<mark>file|not run): (?P<note>[^\n]*?) -->\n)?"
+    r"```(?P<kind>\w*)\n(?P<code>.*?)^```$",
     re.M | re.S,
 )
 RUNNER = """

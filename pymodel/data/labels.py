@@ -32,18 +32,22 @@ def check_labels(table: Table, outputs: Sequence[int], regress: bool) -> None:
                 "not. To learn numbers, pass --regress.",
             )
             table.reject(bad, k, "is not 0 or 1")
-        elif column.cells is not None:
+        elif column.cells is not None and len(table) >= _ENOUGH_ROWS:
             cells, index = column.factor()
             is_lone = np.bincount(index)[index] == 1
-            if column.is_numeric and len(table) >= _ENOUGH_ROWS:
+            if column.is_numeric:
                 table.reject(is_lone & np.isnan(column.numbers), k, "is not a number like the rest")
-            for row in np.flatnonzero(is_lone & np.isin(table.lines, table.edges)).tolist():
-                text = spell(column[row])
-                if any(
-                    text != c and (c.startswith(text) or c.endswith(text))
-                    for c in map(spell, cells)
-                ):
-                    table.reject(np.arange(len(table)) == row, k, "is part of another label")
+            reject_cut_label(table, k, [spell(cell) for cell in cells], is_lone)
+
+
+def reject_cut_label(table: Table, k: int, labels: Sequence[Label], is_new: Array) -> None:
+    """Mark the last line if it stops in the middle of a label, or the first if it starts there."""
+    ends = [(len(table) - 1, len(table.names) - 1, str.startswith), (0, 0, str.endswith)]
+    for row, place, has_part in ends:
+        text = spell(table.columns[k][row])
+        if k == place and is_new[row] and table.lines[row] in table.edges:
+            is_cut = any(text != label and has_part(label, text) for label in map(str, labels))
+            table.reject((np.arange(len(table)) == row) & is_cut, k, "is part of a label")
 
 
 def table_targets(table: Table, outputs: Sequence[int], regress: bool) -> dict[str, Any]:

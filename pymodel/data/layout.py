@@ -65,7 +65,8 @@ def _survey(rows: list[list[str]], expected: set[str]) -> tuple[int | None, int,
     widths = [_width(row) for row in rows]
     counts = Counter(widths[-2::-1] + widths[-1:])  # in a tie, trust neither the top nor a cut end
     width = counts.most_common(1)[0][0]
-    full = [k for k, each in enumerate(widths) if each >= width]
+    longest = max(len(row) for row, each in zip(rows, widths, strict=True) if each == width)
+    full = [k for k, each in enumerate(widths) if width <= each <= longest]
     sample = [rows[k] for k in full[1:][-20:] or full]
     numeric = {c for c in range(width) if 2 * sum(is_number(r[c]) for r in sample) >= len(sample)}
 
@@ -73,7 +74,9 @@ def _survey(rows: list[list[str]], expected: set[str]) -> tuple[int | None, int,
         row = rows[k]
         foreign = [c for c in range(width) if not is_number(row[c])]
         foreign = [c for c in foreign if sum(other[c : c + 1] == [row[c]] for other in rows) == 1]
-        if any(fold(row[c]) in expected for c in foreign) or _is_count(row[: max(3, width - 1)]):
+        if any(fold(row[c]) in expected for c in foreign):
+            return False
+        if k == 0 and _is_count(row[: width - 1]) and (foreign or width > 5):
             return False
         if numeric:
             return 2 * sum(is_number(row[c]) for c in numeric) > len(numeric) or any(
@@ -87,7 +90,8 @@ def _survey(rows: list[list[str]], expected: set[str]) -> tuple[int | None, int,
         return len(names & expected), len(names - {""}), not is_units, k
 
     start = next((k for k in full if is_data(k)), len(rows))
-    header = max((k for k in full if k < start), key=likeness, default=None)
+    named = [k for k in range(start) if 2 * likeness(k)[0] > widths[k]]
+    header = max([*named, *(k for k in full if k < start)], key=likeness, default=None)
     if header is None:
         return None, start, width
     # A row of units may lie under the header. Anything else there is data, however broken.

@@ -16,6 +16,7 @@ from ..network import Network
 from ..progress import log
 from .cells import parse, quote, spell
 from .column import Column
+from .labels import reject_cut_label
 from .names import absent, listed, match, positions
 from .sources import Data, is_arrays, read_arrays, read_table
 from .table import Table
@@ -91,8 +92,7 @@ def read_test(
         elif shape.task == "bits":
             table.reject(~np.isin(column.numbers, (0, 1)), k, "is not 0 or 1")
         else:
-            is_edge = np.isin(table.lines, table.edges) & (len(table) > 2)
-            table.reject(is_edge & (_places(column, shape.classes) < 0), k, "is no known label")
+            reject_cut_label(table, k, shape.classes, _places(column, shape.classes) < 0)
     table = table.sound(skip_bad_rows)
     if arrays:
         codes = quantise(features, x.reshape(len(x), -1))[table.lines]

@@ -14,6 +14,7 @@ from .names import Columns, choose, listed, split
 from .sources import Data, is_arrays, read_arrays, read_table
 from .table import Table
 
+_ENOUGH_ROWS = 30
 _QUANTITY = re.compile(r"(\W|.*[:=>] ?)?[-+]?\d[\d.,' ]*\D{0,4}")  # 12 cm, $3, 1,234, L:512
 
 
@@ -67,7 +68,8 @@ def _choose(
     ignored, asked = choose(ignore, names, source), choose(features, names, source)
     free = [k for k in range(len(names)) if k not in ignored]
     kinds = {k: counts(names[k], table.columns[k], table.has_header) for k in range(len(names))}
-    last = [k for k in free if k not in asked and (regress or kinds[k] != "time")][-1:]
+    is_long = len(table) >= _ENOUGH_ROWS and not regress  # so rising values are hardly classes
+    last = [k for k in free if k not in asked and not (is_long and kinds[k] == "time")][-1:]
     outputs = choose(label, names, source) or last
     require(outputs, "no column is left to be the label; name it with --label")
     kinds = {k: kind for k, kind in kinds.items() if k not in outputs}

@@ -27,12 +27,12 @@ _WORKBOOKS = {".xlsx", ".xlsm", ".ods"}
 def is_arrays(data: Data) -> bool:
     if isinstance(data, str | os.PathLike):
         return Path(data).suffix.lower() == ".npz"
-    return not hasattr(data, "columns")
+    return _as_frame(data) is None
 
 
 def read_table(data: Data, expected: Collection[str] = ()) -> Table:
-    if hasattr(data, "columns"):
-        return frame_table(data)
+    if (frame := _as_frame(data)) is not None:
+        return frame_table(frame)
     path = Path(data)
     with progress(f"Reading {path}"):
         if path.suffix.lower() in _WORKBOOKS:
@@ -79,6 +79,20 @@ def read_arrays(data: Data, part: str, labelled: bool) -> tuple[Array, Table | N
     columns = [array_column(column) for column in rest[0].reshape(len(x), -1).T]
     names = ["label"] if len(columns) == 1 else [f"y{k}" for k in range(len(columns))]
     return x, Table(source, names, columns, np.arange(len(x)), unit="row")
+
+
+def _as_frame(data: Data) -> Any:
+    """The data as a pandas frame, if it is one, or is one with a column of labels beside it."""
+    frame, *labels = data if isinstance(data, tuple) and data else (data,)
+    if not (hasattr(frame, "iloc") and frame.ndim == 2):
+        return None
+    if not labels:
+        return frame
+    if np.shape(labels[0]) != (len(frame),):
+        return None
+    frame = frame.copy()
+    frame.insert(frame.shape[1], getattr(labels[0], "name", None) or "label", [*labels[0]], True)
+    return frame
 
 
 def _npz(path: Path, keys: list[str]) -> tuple[Array, ...]:

@@ -95,6 +95,7 @@ SAME = {
     "cr": text().replace("\n", "\r"),
     "no last line end": text().rstrip(),
     "title": "Run 3, in the hall\n\n" + text(),
+    "wordy title": "Log of the third run in the hall\n" + text(separator=" "),
     "padded title": "Run 3;;;\n;;;\n" + text(COMMAS, ";"),
     "comments": "# logger 1.2\n# rate: 50, gain: 2\n# " + text(),
     "units": text([NAMES, ["m", "counts", "cm", "-"], *ROWS]),
@@ -140,7 +141,7 @@ def test_a_variant_gives_the_same_examples(variant, file, clean):
         text(ROWS, " "),
         "2,go on\n" + text(ROWS) + "0.1,2",
         "x7,12,0.5,go on\n" + text(ROWS),
-        "0.3,12,0.5,o on\n" + text(ROWS),
+        "Log of run 3 in 2 halls\n" + text(ROWS, " "),
         text(with_column(0, range(1000, 1800, 20))[1:]),
     ],
 )
@@ -172,6 +173,8 @@ def test_a_workbook_and_a_frame_give_the_same_examples(tmp_path, clean):
     book.save(tmp_path / "sheet.XLSX")
     assert_same(read_examples(tmp_path / "sheet.XLSX"), clean)
     assert_same(read_examples(pd.DataFrame(rows, columns=NAMES)), clean)
+    frame = pd.DataFrame(rows, columns=NAMES, index=range(40, 0, -1))
+    assert_same(read_examples((frame[NAMES[:3]], frame["action"])), clean)
 
     book.active["C7"] = "#DIV/0!"
     book.save(tmp_path / "sheet.XLSX")
@@ -331,9 +334,21 @@ def test_columns_are_not_guessed_when_a_header_is_missing(file, clean):
         read_codes(network_for(clean), file(shifted))
 
 
+def test_a_header_is_never_passed_over_for_the_order_of_columns(file, clean):
+    rows = [["middle", "left side", "Größe", "action"], *([b, a, c] for a, b, c, _ in ROWS)]
+    with pytest.raises(InputError, match="has 3 values and not 4"):
+        read_codes(network_for(clean), file(text(rows)))
+
+
+def test_small_whole_numbers_are_a_header_only_as_pandas_writes_them(file):
+    rows = [[2, 1, 0, "a"], [1, 1, 2, "b"], [2, 0, 0, "b"]]
+    assert len(read_examples(file(text([[0, 1, 2, "a"], *rows])))) == 4
+    assert len(read_examples(file(text([[0, 1, 2, "kind"], *rows])))) == 3
+
+
 def test_a_label_never_trained_on_counts_as_wrong(file, clean, caplog):
-    targets = read_test(clean, file(changed(5, 3, "stop"))).targets[:, 0]
-    assert np.flatnonzero(targets < 0).tolist() == [4]
+    targets = read_test(clean, file(changed(40, 3, "stop"))).targets[:, 0]
+    assert np.flatnonzero(targets < 0).tolist() == [39]
     assert "'stop'" in caplog.text
 
 
