@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from ..arrays import Ints
+from ..arrays import Array, Ints
 from ..errors import require
 from ..heads import MAX_CLASSES, Label
 from ..progress import log
