@@ -297,7 +297,8 @@ def _ports(network: Network) -> list[str]:
         elif (feature.scale, feature.offset) == (1, 0):
             rule = "the value itself"
         else:
-            rule = f"round((value - {feature.offset!r}) * {feature.scale!r})"
+            rule = f"value {'+' if feature.offset < 0 else '-'} {abs(feature.offset)!r}"
+            rule = rule if feature.scale == 1 else f"round(({rule}) * {feature.scale!r})"
         lines.append(f"codes[{k}] {_text(feature.name)}, 0 to {feature.top}: {rule}")
     head = network.head
     lines.append("")
