@@ -1,11 +1,11 @@
 """A learning core on a board: one that fits, and its design."""
 
+from collections import defaultdict
 from collections.abc import Sequence
 
 import numpy as np
 
 from ..hdl.learning_tops import LearningRobot, LearningShell
-from ..pymodel.arrays import Ints
 from ..pymodel.cost import estimate_cells, read_bits
 from ..pymodel.errors import InputError, require
 from ..pymodel.features import Feature
@@ -16,16 +16,18 @@ from ..pymodel.progress import log
 from ..pymodel.robot import Robot
 from ..pymodel.weightless.budget import BLOCK_ADDRESS_BITS, block_rams
 from ..pymodel.weightless.learner import Learner, learning_layer
-from ..pymodel.weightless.tuples import Tuples, distinct_bits, random_mapping
+from ..pymodel.weightless.tuples import Tuples, random_mapping
+from ..pymodel.world.situations import Situations
 from .catalog import Board, find_board
 from .design import Design, uart_pins
 from .wiring import Wiring
 
 ROBOT_COUNT_BITS = 4  # a hand is not steady, so one odd lesson must not leave a lasting mark
-_LEVELS = 7  # of the thermometer on a feature that has no cuts yet
+_STEPS = 8  # of the thermometer on a feature that has no cuts yet
+_MOST_DEALS = 4  # of each bit into a tuple
 _LONGEST_TUPLE = 10
 _ROOM = 0.85  # of the chip's cells; a fuller one is hard to route
-_SHELL_CELLS, _ROBOT_CELLS = 300, 650
+_SHELL_CELLS, _ROBOT_CELLS, _SENSOR_CELLS = 300, 600, 45
 
 
 def learner_for(network: Network | None, board: str | Board, robot: Robot | None = None) -> Learner:
@@ -39,14 +41,13 @@ def learner_for(network: Network | None, board: str | Board, robot: Robot | None
         if _fits(learner, board, robot) and (robot is None or learner.count_bits > 1):
             return learner
     if robot is not None:
-        learner = _empty(robot.features, tuple(robot.actions), "action", None, board, robot)
+        learner = _empty(
+            robot.features, _robot_cuts(robot), tuple(robot.actions), "action", board, robot
+        )
+    elif network is not None and isinstance(head := network.head, Vote):
+        learner = _empty(network.features, _cuts(network), head.classes, head.names[0], board, None)
     else:
-        require(network is not None, "give a model, which names the features and the classes")
-        assert network is not None
-        head = network.head
-        if not isinstance(head, Vote):
-            raise InputError("a chip learns classes; train this model on one column of labels")
-        learner = _empty(network.features, head.classes, head.names[0], network, board, None)
+        raise InputError("a chip learns classes; give a model trained on one column of labels")
     if network is not None:
         log.warning("This model's tables cannot learn on the %s, so it starts empty.", board.name)
     return learner
@@ -62,45 +63,54 @@ def learning_design(learner: Learner, board: Board, robot: Robot | None, clock_h
 
 def _empty(
     features: Sequence[Feature],
+    cuts: Sequence[Sequence[int]],
     classes: Sequence[Label],
     name: str,
-    network: Network | None,
     board: Board,
     robot: Robot | None,
 ) -> Learner:
-    """Random tuples, as long as a block RAM holds and as many as fit."""
-    cuts, bits = _thermometer(features, network)
+    """Random tuples of the bits that `cuts` give: as long as a block RAM holds, as many as fit."""
+    levels = max(map(len, cuts))
+    padded = np.array([[*row, *[0] * (levels - len(row))] for row in cuts], np.int64)
+    bits = np.flatnonzero(np.arange(levels) < np.array([[len(row)] for row in cuts]))
     count_bits = ROBOT_COUNT_BITS if robot else 1
     width, size = len(classes) * count_bits, BLOCK_ADDRESS_BITS
     while size < _LONGEST_TUPLE and block_rams(size + 1, width) == block_rams(size, width):
         size += 1
-    most = 1 if len(bits) <= size else min(len(bits), board.brams // block_rams(size, width))
-    mapping = random_mapping(bits, size, max(1, most), np.random.default_rng(0))
-    for rams in range(len(mapping), 0, -1):
-        learner = Learner.empty(features, classes, Tuples(cuts, mapping[:rams]), count_bits, name)
-        if _fits(learner, board, robot):
-            return learner
-    raise InputError(
-        f"a learner with {len(classes)} classes does not fit the {board.name}; use fewer classes "
-        "or a larger board"
+    require(
+        most := board.brams // block_rams(size, width),
+        f"a learner with {len(classes)} classes does not fit the {board.name}; use fewer classes",
     )
+    most = 1 if len(bits) <= size else min(most, _MOST_DEALS * -(-len(bits) // size))
+    mapping = random_mapping(bits, size, most, np.random.default_rng(0))
+    for rams in range(most, 0, -1):
+        learner = Learner.empty(features, classes, Tuples(padded, mapping[:rams]), count_bits, name)
+        if _fits(learner, board, robot):
+            break
+    return learner  # if even one table is a squeeze, the build will tell
 
 
-def _thermometer(features: Sequence[Feature], network: Network | None) -> tuple[Ints, Ints]:
-    """Cuts, and the bits to use: those that the network found useful, or else even steps."""
-    found: dict[int, set[int]] = {}
-    for layer in network.layers if network else ():
+def _cuts(network: Network) -> list[list[int]]:
+    """For each feature, the cuts that the network found useful or, if it has none, even steps."""
+    features, found = network.features, defaultdict(set)
+    for layer in network.layers:
         if isinstance(layer, Encoder):
             for wire, cut in zip(layer.wires.tolist(), layer.cuts.tolist(), strict=True):
                 if wire < len(features) and cut < features[wire].top:
-                    found.setdefault(wire, set()).add(cut)
-    steps = np.arange(1, _LEVELS + 1) / (_LEVELS + 1)
-    rows = [sorted(found.get(k, (steps * f.top).astype(int))) for k, f in enumerate(features)]
-    levels = max(map(len, rows))
-    cuts = np.array([np.pad(row, (0, levels - len(row)), "edge") for row in rows])
-    used = np.array([not found or k in found or f.bits == 1 for k, f in enumerate(features)])
-    bits = distinct_bits(cuts)
-    return cuts, bits[used[bits // levels]]
+                    found[wire].add(cut)
+    steps, even = range(1, _STEPS), not found
+    return [
+        sorted({f.top * step // _STEPS for step in steps} if even or f.bits == 1 else found[k])
+        for k, f in enumerate(features)
+    ]
+
+
+def _robot_cuts(robot: Robot) -> list[list[int]]:
+    situations = Situations(robot)
+    used = dict(zip(situations.used, situations.cuts, strict=True))
+    return [list(used.get(k, ())) for k in range(len(robot.sensors))] + [
+        [0]
+    ] * situations.memory_bits
 
 
 def _fits(learner: Learner, board: Board, robot: Robot | None) -> bool:
@@ -109,6 +119,9 @@ def _fits(learner: Learner, board: Board, robot: Robot | None) -> bool:
     if tables * block_rams(layer.address_bits, width) > board.brams:
         return False
     # Measured by packing: the way back into each table, and the two frames that carry them all.
-    rewriting = tables * (2.5 * layer.address_bits + (5 if learner.count_bits == 1 else 7) * width)
-    around = _ROBOT_CELLS if robot else _SHELL_CELLS + len(read_bits(network))
+    rewriting = tables * (3 * layer.address_bits + (7 if learner.count_bits == 1 else 9) * width)
+    if robot is None:
+        around = _SHELL_CELLS + len(read_bits(network))
+    else:
+        around = _ROBOT_CELLS + _SENSOR_CELLS * sum(s.feature.bits > 1 for s in robot.sensors)
     return bool(estimate_cells(network) + rewriting + around <= _ROOM * board.cells)

@@ -1,7 +1,6 @@
 """The host's calls and `lutwise learn`, against simulated gateware on a pseudo-terminal."""
 
 import json
-from pathlib import Path
 
 import numpy as np
 import pytest
