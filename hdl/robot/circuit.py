@@ -64,6 +64,10 @@ class RobotCircuit(Component):
         core: Any = None,
     ) -> None:
         require(clock_hz >= MIN_CLOCK_HZ, f"a robot needs a clock of {MIN_CLOCK_HZ} Hz or more")
+        require(
+            network is not None or robot.controls.serial,
+            "with no model and `serial = false`, nothing could drive the robot; give it one",
+        )
         self.robot, self.clock_hz = robot, clock_hz
         self.baud = baud or min(robot.controls.baud or BAUD, round(clock_hz / MIN_CLOCKS_PER_BIT))
         pwm_hz = pwm_hz or min(robot.motors.pwm_hz, clock_hz / FULL_SPEED)
@@ -92,9 +96,10 @@ class RobotCircuit(Component):
         m.submodules.motors = motors = MotorDriver(robot.motors, self.pwm_period)
         ms, command = Signal(), Cat(self.left, self.right)
         m.d.sync += ms.eq(every(m, round(self.clock_hz / 1000)))
+        silent = self._read_sensors(m, ms, fields(senses.readings))
         m.d.comb += [
             *(part.ms.eq(ms) for part in (senses, safety, motors)),
-            safety.sensor_silent.eq(self._read_sensors(m, ms, fields(senses.readings))),
+            safety.sensor_silent.eq(silent | senses.frozen),
             safety.line_lost.eq(senses.lost),
             safety.button_n.eq(self.button_n),
             senses.driving.eq(safety.armed),

@@ -29,6 +29,8 @@ class SensesCircuit(Component):
     calibrated sensor's, which takes one. `ms` ticks each millisecond.
 
     `lost` rises when the line has stayed lost for the robot's `lost_ms`, all of it while `driving`.
+    `frozen` rises likewise when the same sensors have seen it for `frozen_ms`: one loose wire
+    reads as a line that never ends.
     """
 
     ms: Signal
@@ -36,6 +38,7 @@ class SensesCircuit(Component):
     readings: Any
     values: Any
     lost: Signal
+    frozen: Signal
 
     def __init__(self, robot: Robot) -> None:
         self._robot = robot
@@ -46,6 +49,7 @@ class SensesCircuit(Component):
                 "readings": In(reading_layout(robot)),
                 "values": Out(value_layout(robot)),
                 "lost": Out(1),
+                "frozen": Out(1),
             }
         )
 
@@ -65,11 +69,13 @@ class SensesCircuit(Component):
             values[len(robot.sensors) :] = [side, moving]
         m.d.comb += self.values.eq(Cat(values))
 
-        if robot.floor and robot.timing.lost_ms:
-            before = Signal()
-            m.d.sync += before.eq(seen.any())
-            blank = (seen.any() == seen.all()) & (seen.any() == before)
-            m.d.comb += self.lost.eq(lasted(m, blank & self.driving, robot.timing.lost_ms, self.ms))
+        before, timing = Signal(len(seen)), robot.timing
+        m.d.sync += before.eq(seen)
+        unchanged, blank = self.driving & (seen == before), seen.any() == seen.all()
+        if robot.floor and timing.lost_ms:
+            m.d.comb += self.lost.eq(lasted(m, unchanged & blank, timing.lost_ms, self.ms))
+        if robot.floor and timing.frozen_ms:
+            m.d.comb += self.frozen.eq(lasted(m, unchanged & ~blank, timing.frozen_ms, self.ms))
         return m
 
     def _remember(self, m: Module, seen: Any) -> Signal:

@@ -60,16 +60,18 @@ class Memory:
 
 @dataclass(frozen=True)
 class Timing:
-    """How long the line may stay lost (0 is for ever) and the host silent; each sonar's turn to
-    ping; and the step of a network with feedback."""
+    """How long the line may stay lost, or under the very same sensors (0 is for ever), and the
+    host silent; each sonar's turn to ping; and the step of a network with feedback."""
 
     lost_ms: int = 1000
+    frozen_ms: int = 10_000
     host_ms: int = 300
     ping_ms: int = 60
     feedback_ms: int = 10
 
     def __post_init__(self) -> None:
         within("timing: lost_ms", self.lost_ms, 0, 60_000)
+        within("timing: frozen_ms", self.frozen_ms, 0, 600_000)
         within("timing: host_ms", self.host_ms, 10, 5000)
         within("timing: ping_ms", self.ping_ms, 20, 1000)
         within("timing: feedback_ms", self.feedback_ms, 1, 60_000)

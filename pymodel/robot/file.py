@@ -37,7 +37,7 @@ def parse(text: str) -> Robot:
     try:
         document = tomllib.loads(text)
     except (ValueError, RecursionError) as error:
-        hint = 'text needs straight quotes, as in pin = "io1", and each key is given once'
+        hint = 'use straight quotes and plain spaces, as in pin = "io1", and give each key once'
         raise InputError(f"this is not valid TOML: {error}; {hint}") from None
     # A newer file may hold keys unknown here, so its version is the first thing to look at.
     version = next((value for key, value in document.items() if plain(key) == "version"), VERSION)

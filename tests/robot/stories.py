@@ -168,6 +168,14 @@ async def stops_when_the_sensor_plug_falls_out(dut, rig):
     await stops_within(rig, ROBOT.timing.lost_ms - 2, ROBOT.timing.lost_ms + 4)
 
 
+async def stops_when_one_loose_wire_reads_as_a_line(dut, rig):
+    await set_off(rig)
+    await rig.wait(ROBOT.timing.frozen_ms / 2)
+    rig.sense([0] * len(ON_LINE))
+    rig.plug(1, False)
+    await stops_within(rig, ROBOT.timing.frozen_ms - 2, ROBOT.timing.frozen_ms + 4)
+
+
 async def stops_when_a_sensor_stops_answering(dut, rig):
     for k, (earliest_ms, latest_ms) in JOB.silences.items():
         await set_off(rig)

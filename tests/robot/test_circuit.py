@@ -17,7 +17,7 @@ from lutwise.pymodel.robot.motors import DRIVERS
 from lutwise.sim_tests.runner import Circuit, run_bench
 
 PATTERNS = list(product((0, 1), repeat=4))
-QUICK = Timing(lost_ms=100, host_ms=50, ping_ms=20)
+QUICK = Timing(lost_ms=100, frozen_ms=700, host_ms=50, ping_ms=20)
 
 
 def tell(stories, robot, network, clock_hz, on_line=(0, 1, 1, 0), pwm_hz=None, **facts):
@@ -50,7 +50,8 @@ def test_a_line_follower_is_safe_and_answers_in_one_clock(plain, tracer):
     stories = """
         off_until_armed off_after_a_reset a_held_button_does_not_arm a_spike_does_not_arm
         a_bouncing_stop_does_not_restart stops_when_the_line_stays_lost
-        stops_when_the_sensor_plug_falls_out stops_when_the_host_falls_silent
+        stops_when_the_sensor_plug_falls_out stops_when_one_loose_wire_reads_as_a_line
+        stops_when_the_host_falls_silent
         stops_when_the_host_is_done ignores_a_host_with_another_robot_file answers_in_one_clock
     """
     every_change = [row for pair in product(PATTERNS, PATTERNS) for row in pair]
