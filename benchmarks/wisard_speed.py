@@ -127,9 +127,7 @@ def main():
     parser.add_argument("--peer", help="a site-packages folder that has wisardpkg")
     parser.add_argument("--quick", action="store_true", help="only MNIST with 28-bit tuples")
     given = parser.parse_args()
-    print(
-        "| Data, tuple | | Pack, ms | Train, ms | Predict, ms | One row, µs | Memory, MB | Accuracy |"
-    )
+    print("| Data, tuple | | Pack ms | Train ms | Predict ms | One row µs | Memory MB | Accuracy |")
     print("|---" * 8 + "|")
     fresh = multiprocessing.get_context("spawn")
     for name, size in CASES[: 1 if given.quick else None]:

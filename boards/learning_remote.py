@@ -1,11 +1,13 @@
 """The host's side of a board that learns."""
 
+from functools import partial
 from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from ..hdl.learning_tops import LearningProtocol, Order
+from ..hdl.uart import BAUD
 from ..pymodel.arrays import Array, Ints
 from ..pymodel.errors import CheckError, require
 from ..pymodel.network import Network
@@ -26,9 +28,10 @@ class LearningBoard:
     A robot learns from its sensors, so it takes only `read`, `load` and `clear`.
     """
 
-    def __init__(self, network: Network, port: str, timeout_s: float = 1) -> None:
+    def __init__(self, network: Network, port: str, timeout_s: float = 1, baud: int = BAUD) -> None:
         self._protocol = LearningProtocol(Learner(network).network)
-        self._network, self._port, self._timeout_s = network, port, timeout_s
+        self._network, self._timeout_s = network, timeout_s
+        self._link = partial(Link, port, baud=baud)
 
     def teach(self, rows: ArrayLike, labels: ArrayLike) -> Array:
         """Learn rows in the user's units. Returns what the board answered just before each."""
@@ -47,7 +50,7 @@ class LearningBoard:
             lessons = zip(requests, protocol.learner.checked(labels, len(codes)), strict=True)
             requests = [request | {"learn": 1, "label": label} for request, label in lessons]
         job = "Asking the board" if labels is None else "Teaching the board"
-        with Link(self._port, protocol.request, protocol.reply) as link:
+        with self._link(protocol.request, protocol.reply) as link:
             replies = exchange(link, requests, job, _NO_ANSWER, self._timeout_s)
         return np.array([reply["answer"] for reply in replies], np.int64).reshape(-1, 1)
 
@@ -76,7 +79,7 @@ class LearningBoard:
         self._order([{"order": Order.CLEAR}], "Clearing the tables")
 
     def _order(self, orders: list[dict[str, Any]], job: str) -> list[int]:
-        with Link(self._port, self._protocol.order, self._protocol.entry) as link:
+        with self._link(self._protocol.order, self._protocol.entry) as link:
             entries = exchange(link, orders, job, _NO_ANSWER, self._timeout_s)
         if any(entry["refused"] for entry in entries):
             raise CheckError("the robot is armed; press its button to stop it, and try again")

@@ -11,9 +11,11 @@ from ..examples import Examples
 from ..heads import Bits, Head, Vote
 from ..kernel import kernel
 from ..layers import Layer, Threshold
+from .contents import add_one
 from .discriminators import Discriminators
 from .tuples import Tuples
 
+MAX_CLUSTERS = 256
 _MOST_WEIGHTS = 1 << 22  # in the comparisons of a network; far beyond any chip
 
 
@@ -30,7 +32,10 @@ class Growth:
     interval: float
 
     def __post_init__(self) -> None:
-        require(self.clusters >= 1, f"clusters must be 1 or more, not {self.clusters}")
+        require(
+            self.clusters in range(1, MAX_CLUSTERS + 1),
+            f"clusters must be from 1 to {MAX_CLUSTERS}, not {self.clusters}",
+        )
         require(0 <= self.min_score <= 1, f"min_score must be from 0 to 1, not {self.min_score}")
         require(self.interval > 0, f"interval must be above 0, not {self.interval}")
 
@@ -54,12 +59,13 @@ class Clusters(Discriminators):
 
     def _write(self, codes: Ints, targets: Array, stretch: int) -> None:
         rams, marks, growth = self.rams, self._marks(targets), self.growth
-        rams.reserve(rams.totals.max() + np.bincount(marks.columns.ravel()).max())
-        rule = growth.clusters, float(growth.min_score), float(growth.interval)
-        sizes = rams.totals.copy()
+        contents, sizes = rams.contents, rams.totals.copy()
+        contents.reserve(sizes.max() + np.bincount(marks.columns.ravel()).max())
+        rule = rams.tuples.copies, growth.clusters, float(growth.min_score), float(growth.interval)
         for rows in rams.batches(len(codes)):
             entries = rams.enter(codes[rows])
-            _join(rams.contents, entries, rams.tuples.copies, marks.columns[rows], sizes, *rule)
+            store = contents.lines, contents.line_of, contents.used
+            contents.used = _join(*store, entries, marks.columns[rows], sizes, *rule)
         rams.record(codes, marks, stretch)
 
     def _head(self, wires: Ints, tallies: Ints) -> tuple[list[Layer], Head]:
@@ -93,15 +99,17 @@ class Clusters(Discriminators):
 
 @kernel
 def _join(
-    counts: Array,
+    lines: Array,
+    line_of: Array,
+    used: int,
     entries: Array,
-    copies: int,
     columns: Array,
     sizes: Array,
+    copies: int,
     clusters: int,
     min_score: float,
     interval: float,
-) -> None:
+) -> int:
     """Learn row by row, moving `columns` from each choice's first cluster to the one joined."""
     rams = len(entries) // copies
     for row in range(len(columns)):
@@ -113,7 +121,7 @@ def _join(
                 for ram in range(rams):
                     seen = True
                     for table in range(ram * copies, (ram + 1) * copies):
-                        seen &= counts[entries[table, row], column] > 0
+                        seen &= lines[line_of[entries[table, row]], column] > 0
                     known += seen
                 merit = known / rams
                 if not sizes[column]:
@@ -125,4 +133,5 @@ def _join(
             columns[row, output] = joined
             sizes[joined] += 1
             for table in range(len(entries)):
-                counts[entries[table, row], joined] += 1
+                used = add_one(lines, line_of, used, entries[table, row], joined, 1)
+    return used

@@ -12,8 +12,9 @@ from ..heads import Bits, Head, Label, Vote
 from ..layers import Layer, Threshold
 from ..network import Network
 from . import bleaching
+from .contents import Marks
 from .model import Model
-from .rams import Marks, Rams
+from .rams import Rams
 from .tuples import Tuples
 from .wires import all_agree, last_outputs, place_values
 
@@ -69,7 +70,7 @@ class Discriminators(Model):
             'bleaching on ties takes many clocks, so no circuit runs it; use bleach="tuned"',
         )
         tuples, features = self.rams.tuples, self.like.features
-        tables = self.rams.dense(self.rams.contents > self.bleach)
+        tables = self.rams.dense(lambda counts: counts > self.bleach)
         layers = tuples.layers(features, tables, block_ram)
         if tuples.copies > 1:
             layers.append(all_agree(last_outputs(features, layers), tuples.copies, self.width))

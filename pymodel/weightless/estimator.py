@@ -11,6 +11,7 @@ from sklearn.utils.validation import check_is_fitted
 from ..arrays import Array, Ints
 from ..errors import InputError, require
 from ..examples import Examples
+from ..features import quantise
 from ..layers import CELL_WIRES, MAX_ADDRESS_BITS
 from ..network import Network
 from ..trainers.estimator import NetworkEstimator
@@ -149,6 +150,8 @@ class WeightlessEstimator(NetworkEstimator):
         )
         if is_plain and self._takes_codes and X.dtype.kind in "biu" and X.dtype.isnative:
             codes: Ints = (X.view(np.uint8) if X.dtype.kind == "b" else X).reshape(len(X), -1)
+        elif is_plain and X.dtype.kind in "biuf" and np.isfinite(X).all():
+            codes = quantise(features, X.reshape(len(X), -1))
         else:
             codes = self._codes(X, features)
         if y is not None:

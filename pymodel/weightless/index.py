@@ -1,15 +1,14 @@
 """The index: a number for each address that a table has seen, so memory grows with the data."""
 
-import math
-import mmap
+from typing import Any
 
 import numpy as np
 
 from ..arrays import Array, Ints
 from ..kernel import kernel
+from .room import with_room
 
 MAX_TABLES = 1 << 16
-_MAPPED_BYTES = 1 << 18
 _SPREAD = np.uint64(0x9E3779B97F4A7C15)  # 2**64 over the golden ratio
 
 
@@ -31,26 +30,19 @@ class Index:
     def enter(self, addresses: Array) -> Ints:
         """Like `find`, but an address never seen gets a new entry."""
         most = self.size + addresses.size
-        self.tables, self.addresses = with_room(self.tables, most), with_room(self.addresses, most)
+        self.tables = with_room(self.tables, self.size, addresses.size)
+        self.addresses = with_room(self.addresses, self.size, addresses.size)
         if 3 * most > 2 * len(self._slots):
-            self._slots = np.zeros(1 << (3 * most // 2).bit_length(), np.uint32)
+            slots = 1 << (3 * most // 2).bit_length()
+            self._slots = with_room(self._slots[:0], 0, slots)[:slots]
             _refill(self._slots, self.tables, self.addresses, self.size)
         entries = np.empty(addresses.shape, np.uint32)
         self.size = _enter(self._slots, self.tables, self.addresses, addresses, entries, self.size)
         return entries
 
-
-def with_room(array: Array, length: int) -> Array:
-    """The array with zeros added, up to `length` or more."""
-    if len(array) >= length:
-        return array
-    shape = 2 * length, *array.shape[1:]
-    if (size := math.prod(shape) * array.itemsize) < _MAPPED_BYTES:
-        roomy = np.zeros(shape, array.dtype)
-    else:  # pages of its own take no memory until used, and leave no hole in the heap once freed
-        roomy = np.ndarray(shape, array.dtype, mmap.mmap(-1, size, access=mmap.ACCESS_COPY))
-    roomy[: len(array)] = array
-    return roomy
+    def __getstate__(self) -> dict[str, Any]:
+        used = slice(self.size)
+        return vars(self) | {"tables": self.tables[used], "addresses": self.addresses[used]}
 
 
 @kernel

@@ -9,8 +9,9 @@ from ..errors import require
 from ..examples import Examples
 from ..heads import Levels
 from ..network import Network
+from .contents import Marks
 from .model import Model
-from .rams import Marks, Rams
+from .rams import Rams
 from .tuples import Tuples
 from .wires import last_outputs, place_values
 
@@ -49,7 +50,7 @@ class Means(Model):
             f'mean={self.mean!r} needs division, so no circuit runs it; use mean="summed"',
         )
         tuples, features, bit = self.rams.tuples, self.like.features, np.arange(self.value_bits)
-        levels = self.rams.dense(self._levels(self.rams.contents))
+        levels = self.rams.dense(self._levels)
         tables = (levels[..., None] >> bit & 1).reshape(*levels.shape[:2], self.width)
         layers = tuples.layers(features, tables, block_ram)
         weights = np.tile(place_values(self.outputs, self.value_bits), tuples.rams)
@@ -115,7 +116,9 @@ class Means(Model):
     def _tune(self, values: Array, marks: Marks) -> None:
         targets, totals = marks.amounts[:, 1:], self.rams.totals
         self._centre = totals[1:] / totals[0]
-        learned = self._means(self.rams.contents[: self.rams.index.size])
+        learned = self._means(
+            self.rams.contents.read(np.arange(self.rams.index.size, dtype=np.uint32))
+        )
         self._low, span = learned.min(axis=0), np.ptp(learned, axis=0)
         self._scale = ((1 << self.value_bits) - 1) / np.where(span > 0, span, 1)
         # Averaging draws a prediction towards the centre, and the slope stretches it back.

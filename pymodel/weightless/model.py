@@ -7,7 +7,8 @@ import numpy as np
 from ..arrays import Array, Ints
 from ..examples import Examples
 from ..network import Network
-from .rams import Marks, Rams
+from .contents import Marks
+from .rams import Rams
 
 _RETUNE_SHARE = 0.05  # of the rows, so that learning row by row stays cheap
 _STRETCHES = 20

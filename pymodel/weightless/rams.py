@@ -1,33 +1,25 @@
 """RAMs: the store under every weightless model. Learning adds to it and forgetting subtracts."""
 
-from collections.abc import Iterator
-from typing import NamedTuple
+from collections.abc import Callable, Iterator
 
 import numpy as np
 
 from ..arrays import Array, Ints
 from ..errors import require
 from ..kernel import kernel
-from .index import Index, with_room
+from ..progress import progress
+from .contents import Contents, Marks
+from .index import Index
 from .tuples import Tuples
 
 _BATCH_ADDRESSES = 1 << 14  # keeps a batch in the processor's cache
+_LONG_JOB = 1 << 25  # addresses; watching a short one would slow it
 SAMPLE_ROWS = 2000
 _SAMPLE_VALUES = 1 << 25
 
 
-class Marks(NamedTuple):
-    """What rows leave in each entry that they address: `amounts[row, k]` in `columns[row, k]`."""
-
-    columns: Ints
-    amounts: Array
-
-    def take(self, rows: Array | slice) -> "Marks":
-        return Marks(self.columns[rows], self.amounts[rows])
-
-
 class Rams:
-    """`contents[entry, column]` for the addresses seen, and `totals[column]` over all rows.
+    """The `contents` of each address seen, and `totals[column]` over all rows.
 
     A random sample of the rows learned is kept for tuning. Any row is held out exactly by taking
     its marks away again, so tuning needs no second model and costs no training rows.
@@ -36,14 +28,16 @@ class Rams:
     def __init__(self, tuples: Tuples, columns: int, dtype: type, rng: np.random.Generator) -> None:
         self.tuples = tuples
         self.index = Index()
-        self.contents: Array = np.zeros((1, columns), dtype)
+        self.contents = Contents(columns, dtype)
         self.totals = np.zeros(columns)
         self._rng = rng
         self._sample: list[Array] = []  # priority, entries, columns and amounts; a row each
 
     def batches(self, rows: int) -> Iterator[slice]:
-        size = 8 * max(4, _BATCH_ADDRESSES // (8 * self.tuples.rams * self.tuples.copies))
-        return (slice(start, start + size) for start in range(0, rows, size))
+        tables = self.tuples.rams * self.tuples.copies
+        size = 8 * max(4, _BATCH_ADDRESSES // (8 * tables))
+        batches = (slice(start, start + size) for start in range(0, rows, size))
+        return _watched(batches, rows / size) if rows * tables > _LONG_JOB else batches
 
     def find(self, codes: Ints) -> Ints:
         """The entry that each table reads, shaped `(tables, rows)`."""
@@ -52,28 +46,22 @@ class Rams:
     def enter(self, codes: Ints) -> Ints:
         """Like `find`, with a new entry for an address never seen."""
         entries = self.index.enter(self.tuples.addresses(codes))
-        self.contents = with_room(self.contents, self.index.size)
+        self.contents.make_room(self.index.size, entries.size)
         return entries
 
     def read(self, entries: Ints) -> Array:
         """Contents shaped `(rams, rows, columns)`. A Bloom filter gives its smallest count."""
-        values = self.contents.take(entries, axis=0)
+        values = self.contents.read(entries)
         if self.tuples.copies == 1:
             return values
-        return np.asarray(values.reshape(self.tuples.rams, -1, *values.shape[1:]).min(axis=1))
+        return np.asarray(
+            values.reshape(self.tuples.rams, self.tuples.copies, *values.shape[1:]).min(axis=1)
+        )
 
-    def reserve(self, rows: float) -> None:
-        """Widen the counters if a column that holds this many rows could overflow."""
-        if self.contents.dtype == np.int16 and rows > np.iinfo(np.int16).max:
-            self.contents = self.contents.astype(np.int32)
-
-    def learn(self, codes: Ints, marks: Marks, stretch: int = 1) -> None:
-        totals = self._totals(marks)
-        self.reserve((self.totals + totals).max())
-        self.contents = np.require(self.contents, requirements="W")
+    def learn(self, codes: Ints, marks: Marks, stretch: int) -> None:
+        self.contents.reserve((self.totals + self._totals(marks)).max())
         for rows in self.batches(len(codes)):
-            entries = self.enter(codes[rows])
-            _add(self.contents, entries, *marks.take(rows), 1)
+            self.contents.add(self.enter(codes[rows]), marks.take(rows))
         self.record(codes, marks, stretch)
 
     def record(self, codes: Ints, marks: Marks, stretch: int) -> None:
@@ -87,8 +75,8 @@ class Rams:
         bar = self._sample[0][-1] if full else np.partition(priority, last)[last]
         rows = np.flatnonzero(priority <= bar)
         if len(rows):
-            found = [self.find(codes[rows[batch]]).T for batch in self.batches(len(rows))]
-            sample = [priority[rows], np.concatenate(found), *marks.take(rows)]
+            found = (self.find(codes[rows[batch]]).T for batch in self.batches(len(rows)))
+            sample = [priority[rows], np.concatenate(list(found)), *marks.take(rows)]
             if self._sample:
                 sample = [np.concatenate(both) for both in zip(self._sample, sample, strict=True)]
             order = np.argsort(sample[0], kind="stable")[:most]
@@ -100,14 +88,13 @@ class Rams:
         unknown = "some of these rows were never learned with these labels; none was forgotten"
         require(totals[counters].min() >= 0, unknown)
         batches = [(self.find(codes[rows]), marks.take(rows)) for rows in self.batches(len(codes))]
-        self.contents = np.require(self.contents, requirements="W")
+        require(all(entries.all() for entries, _ in batches), unknown)
         for entries, batch in batches:
-            _add(self.contents, entries, *batch, -1)
+            self.contents.add(entries, batch, -1)
         known = all(self.read(entries)[..., counters].min() >= 0 for entries, _ in batches)
         if not known:
             for entries, batch in batches:
-                _add(self.contents, entries, *batch, 1)
-            self.contents[0] = 0
+                self.contents.add(entries, batch)
         require(known, unknown)
         self.totals = totals
         gone = {key for entries, batch in batches for key in _keys(entries.T, *batch)}
@@ -127,35 +114,32 @@ class Rams:
             return values, marks
         for rows in map(slice, starts, [*starts[1:], None]):
             stretch = np.ascontiguousarray(entries[:, rows])
-            before = self.contents[stretch]
-            _add(self.contents, stretch, *marks.take(rows), -1)
+            self.contents.add(stretch, marks.take(rows), -1)
             values[:, rows] = self.read(stretch)
-            self.contents[stretch] = before
+            self.contents.add(stretch, marks.take(rows))
         return values, marks
 
     def move_columns(self, places: Ints, columns: int) -> None:
         """Make room for more columns: column `k` moves to `places[k]`."""
-        contents = np.zeros((len(self.contents), columns), self.contents.dtype)
-        contents[:, places] = self.contents
-        self.contents, self.totals = contents, np.bincount(places, self.totals, columns)
+        self.contents.move_columns(places, columns)
+        self.totals = np.bincount(places, self.totals, columns)
         self._sample[2] = places[self._sample[2]]
 
-    def dense(self, values: Array) -> Array:
-        """`values[entry]` laid out as whole tables: `[table, address]`."""
+    def dense(self, convert: Callable[[Array], Array]) -> Array:
+        """Whole tables, `[table, address]`, of what `convert` makes of each entry's contents."""
         tuples, seen = self.tuples, slice(1, self.index.size)
-        tables = np.empty(
-            (tuples.rams * tuples.copies, 1 << tuples.address_bits, *values.shape[1:]), values.dtype
-        )
-        tables[:] = values[0]
+        values = convert(self.contents.read(np.arange(self.index.size, dtype=np.uint32)))
+        tables = np.tile(values[0], (tuples.rams * tuples.copies, 1 << tuples.address_bits, 1))
         tables[self.index.tables[seen], self.index.addresses[seen]] = values[seen]
         return tables
 
     def ones(self) -> Array:
         """`[column, feature, level]`: the sum of the marks of the rows in which that bit was 1."""
         require(self.tuples.hashes is None, "hashed tables do not keep which bits were 1")
-        mapping, seen = self.tuples.mapping, slice(self.index.size)
+        mapping, index, contents = self.tuples.mapping, self.index, self.contents
         sums = np.zeros((self.tuples.cuts.size, len(self.totals)))
-        _unmap(self.contents[seen], self.index.tables, self.index.addresses, mapping, sums)
+        line_of = contents.line_of[: index.size]
+        _unmap(contents.lines, line_of, index.tables, index.addresses, mapping, sums)
         sums /= np.bincount(mapping.ravel(), minlength=len(sums)).clip(1)[:, None]
         return sums.T.reshape(-1, *self.tuples.cuts.shape)
 
@@ -167,20 +151,19 @@ def _keys(*parts: Array) -> Iterator[bytes]:
     return (row.tobytes() for row in np.hstack(parts, dtype=np.float64))
 
 
-@kernel
-def _add(contents: Array, entries: Array, columns: Array, amounts: Array, sign: int) -> None:
-    for mark in range(columns.shape[1]):
-        for table in range(len(entries)):
-            for row in range(entries.shape[1]):
-                contents[entries[table, row], np.uint32(columns[row, mark])] += (
-                    sign * amounts[row, mark]
-                )
+def _watched(batches: Iterator[slice], count: float) -> Iterator[slice]:
+    with progress("Going through the rows", count) as advance:
+        for rows in batches:
+            yield rows
+            advance(1)
 
 
 @kernel
-def _unmap(contents: Array, tables: Array, addresses: Array, mapping: Array, sums: Array) -> None:
-    for entry in range(len(contents)):
+def _unmap(
+    lines: Array, line_of: Array, tables: Array, addresses: Array, mapping: Array, sums: Array
+) -> None:
+    for entry in range(len(line_of)):
         for place in range(mapping.shape[1]):
             if addresses[entry] >> np.uint64(place) & np.uint64(1):
-                for column in range(contents.shape[1]):
-                    sums[mapping[tables[entry], place], column] += contents[entry, column]
+                for column in range(lines.shape[1]):
+                    sums[mapping[tables[entry], place], column] += lines[line_of[entry], column]

@@ -1,4 +1,4 @@
-"""A robot that starts empty is driven by hand for some laps, then drives alone. Only pins are used."""
+"""A robot that starts empty is driven by hand for some laps, then drives alone."""
 
 import cocotb
 import numpy as np

@@ -190,6 +190,12 @@ def test_a_model_can_forget_everything_and_learn_again():
     assert model.partial_fit(BITS, Y).network_ == fresh.network_
 
 
+def test_memory_follows_the_rows_and_not_the_classes():
+    rows = np.random.default_rng(0).random((4000, 640)) < 0.5
+    model = WisardClassifier(64, bleach=0).fit(rows, np.arange(4000) % 200)
+    assert len(pickle.dumps(model)) < 40 * rows.size / 64
+
+
 def test_a_pickled_model_goes_on_learning():
     rows = np.random.default_rng(0).random((6000, 256)) < 0.5
     labels = np.arange(6000) % 3

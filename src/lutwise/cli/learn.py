@@ -31,6 +31,9 @@ def command(
         Path | None,
         Option("-o", "--out", metavar="MODEL", help="Then save the board's tables in this file."),
     ] = None,
+    robot: Annotated[
+        Path | None, Option(metavar="FILE", help="The robot's description, if it sets a baud rate.")
+    ] = None,
     skip_bad_rows: SkipBadRows = False,
 ) -> Result:
     """Teach a board built with --learn, or read, load or clear its tables.
@@ -39,15 +42,18 @@ def command(
     its tables; the other actions use only its wiring.
     """
     from ..boards.learning_remote import LearningBoard
+    from ..hdl.uart import BAUD
     from ..pymodel.data import read_test
     from ..pymodel.errors import require
     from ..pymodel.network import Network
+    from ..pymodel.robot import Robot
 
     takes_data = action in (Action.TEACH, Action.SCORE)
     require((data is not None) == takes_data, f"`{action}` takes {'' if takes_data else 'no '}DATA")
     require(out or action != Action.READ, "`read` needs -o, the model file to write")
     network = Network.load(model)
-    board = LearningBoard(network, port)
+    baud = Robot.load(robot).controls.baud if robot else None
+    board = LearningBoard(network, port, baud=baud or BAUD)
     lines: list[str] = []
     facts: dict[str, object] = {"action": action}
     if data is not None:
