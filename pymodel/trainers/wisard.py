@@ -258,6 +258,11 @@ class WisardRegressor(WeightlessEstimator, NetworkRegressor):
     def _for_a_chip(self) -> bool:
         return self.mean == "summed"
 
+    def __sklearn_tags__(self) -> Any:
+        tags = super().__sklearn_tags__()
+        tags.regressor_tags.poor_score = self.mean != "summed"  # they lean towards the mean target
+        return tags
+
     def _model(self, tuples: Tuples, like: Examples, rng: np.random.Generator) -> Means:
         return Means(tuples, like, rng, self.mean, self.value_bits)
 

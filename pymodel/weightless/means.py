@@ -67,12 +67,13 @@ class Means(Model):
         # The best line through a sum explains (sum · wanted)² / (sum · sum) of the variance.
         along, square = parts @ wanted, (parts**2).sum(axis=1)
         order: list[int] = []
+        total = np.zeros_like(wanted)
         for _ in range(min(most, len(parts))):
-            total = parts[order].sum(axis=0)
-            squares = total @ total + 2 * parts @ total + square
+            squares = total @ total + 2 * (parts @ total) + square
             gains = (total @ wanted + along) / np.sqrt(squares.clip(1e-12))
             gains[order] = -np.inf
             order.append(int(gains.argmax()))
+            total += parts[order[-1]]
         return np.array(order)
 
     def _marks(self, targets: Array) -> Marks:

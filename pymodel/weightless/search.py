@@ -6,7 +6,6 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..arrays import Ints
 from ..cost import estimate_cells
 from ..errors import InputError
 from ..examples import Examples
@@ -20,12 +19,19 @@ SIZES = (2, 3, 4, 5, 6, 8, 9, 10, 11)
 LEVELS = (1, 2, 4, 8, 16, 32, 64)
 _POOL_VALUES = 1 << 23  # held-out reads of the pool; bounds the time to rank it
 _POOL = 600
+_PRICED_RAMS = 12
+_FEW_ROWS = 64  # so few are a truth table: every row must be right, and none can be spared
+_STEPS = ((0, -1), (0, 1), (-1, 0), (1, 0))
 _CELLS_A_VOTE = 1.5  # no vote is counted for less
 
 
 class Trial(NamedTuple):
+    """Tuples from best to worst, and how good about `count` of them are."""
+
     quality: tuple[float, ...]
-    model: Model | None = None
+    ranked: Tuples
+    count: int
+    block_ram: bool
 
 
 def search(
@@ -39,39 +45,40 @@ def search(
     """Climb through tuple sizes and thermometer levels. `draw(size, levels, rams)` is at random."""
     width = train(draw(sizes[0], levels[0], 1)).width
     pool_size = int(np.clip(_POOL_VALUES // (width * min(len(examples), SAMPLE_ROWS)), 64, _POOL))
+    pool_size = min(pool_size, 8 * len(examples))
 
     @cache
     def trial(size: int, level: int, block_ram: bool) -> Trial:
-        one = draw(sizes[size], levels[level], 1)
+        drawn = draw(sizes[size], levels[level], pool_size).distinct()
         most = min(int(budget.cells / _CELLS_A_VOTE / width) + 1, pool_size // 2, len(examples))
         if block_ram:
-            most = min(most, budget.brams // (one.copies * block_rams(one.address_bits, width)))
-        if not most or (not block_ram and one.address_bits > LOGIC_ADDRESS_BITS):
-            return Trial((-np.inf,))
-        pool = train(draw(sizes[size], levels[level], min(pool_size, 8 * len(examples))).distinct())
-        return _fill(pool, most, budget.cells, block_ram, train)
+            most = min(most, budget.brams // (drawn.copies * block_rams(drawn.address_bits, width)))
+        if not most or (not block_ram and drawn.address_bits > LOGIC_ADDRESS_BITS):
+            return Trial((-np.inf,), drawn, 0, block_ram)
+        ranked = drawn.take(train(drawn).ranking(most))
+        # Pricing a whole network is slow, so only the winner gets its exact count.
+        few = train(ranked.take(slice(_PRICED_RAMS)))
+        used = estimate_cells(few.network(block_ram))
+        count = min(ranked.rams, budget.cells * few.rams.tuples.rams // max(used, 1))
+        model = train(ranked.take(slice(max(count, 1))))
+        recall = examples.score(model.network(block_ram)) if len(examples) <= _FEW_ROWS else 0
+        return Trial((count > 0, recall, *model.quality), ranked, max(count, 1), block_ram)
 
-    trials = []
+    trials: list[Trial] = []
     with progress("Choosing tuples"):
         level = len(levels) // 2
         for block_ram in (False, True)[: 1 + bool(budget.brams)]:
-            size = int(np.abs(np.array(sizes) - (8 if block_ram else 4)).argmin())
-            while True:
-                steps = [
-                    (size, level),
-                    (size, level - 1),
-                    (size, level + 1),
-                    (size - 1, level),
-                    (size + 1, level),
+            size, here = int(np.abs(np.array(sizes) - (8 if block_ram else 4)).argmin()), None
+            while here != (here := (size, level)):
+                steps = [here, *((size + s, level + k) for s, k in _STEPS)]
+                near = [
+                    (s, k) for s, k in steps if s in range(len(sizes)) and k in range(len(levels))
                 ]
-                near = [(s, k) for s, k in steps if 0 <= s < len(sizes) and 0 <= k < len(levels)]
-                best = max(near, key=lambda step: trial(*step, block_ram).quality)
-                if best == (size, level):
-                    break
-                size, level = best
-            trials.append(trial(size, level, block_ram))
-    if model := max(trials, key=lambda each: each.quality).model:
-        return model
+                trials += [trial(*step, block_ram) for step in near]
+                size, level = max(near, key=lambda step: trial(*step, block_ram).quality)
+        for each in sorted(trials, key=lambda each: each.quality, reverse=True):
+            if model := _fill(each, budget.cells, train):
+                return model
     smallest = draw(sizes[0], levels[0], 1)
     if smallest.address_bits > LOGIC_ADDRESS_BITS:
         raise InputError(budget.refusal(smallest.size, smallest.address_bits))
@@ -79,20 +86,14 @@ def search(
     raise InputError(f"No WiSARD fits {budget}; allow about {least} cells or more.")
 
 
-def _fill(
-    pool: Model, most: int, cells: int, block_ram: bool, train: Callable[[Tuples], Model]
-) -> Trial:
-    """The best of the pool's RAMs, as many as fit the cells."""
-    order: Ints = pool.ranking(most)
-    best, fits, fails = Trial((-np.inf,)), 0, len(order) + 1
-    count = min(len(order), 8)
+def _fill(trial: Trial, cells: int, train: Callable[[Tuples], Model]) -> Model | None:
+    """The model of as many of the trial's tuples as fit the cells."""
+    best, fits, count, fails = None, 0, trial.count, trial.ranked.rams + 1
     while fits < count < fails:
-        model = train(pool.rams.tuples.take(order[:count]))
-        used = estimate_cells(model.network(block_ram))
+        model = train(trial.ranked.take(slice(count)))
+        used = max(1, estimate_cells(model.network(trial.block_ram)))
         if used <= cells:
-            fits = count
-            best = max(best, Trial(model.quality, model), key=lambda each: each.quality)
-            count = min(count * cells // max(used, 1), fails - 1)
+            best, fits, count = model, count, min(count * cells // used, fails - 1)
         else:
             fails, count = count, max(count * cells // used, fits + 1)
     return best

@@ -50,7 +50,7 @@ class Tuples:
     def address_bits(self) -> int:
         return self.size if self.hashes is None else self.hash_bits
 
-    def take(self, rams: Ints) -> "Tuples":
+    def take(self, rams: Ints | slice) -> "Tuples":
         return replace(self, mapping=self.mapping[rams])
 
     def distinct(self) -> "Tuples":
