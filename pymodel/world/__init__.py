@@ -2,7 +2,7 @@
 
 from . import teacher
 from .course import Course
-from .driving import run
+from .driving import NetworkDriver, run
 from .generator import courses
 from .learning import coach, tune_pid
 from .pid import Pid, PidDriver
@@ -10,6 +10,7 @@ from .world import Run, World
 
 __all__ = [
     "Course",
+    "NetworkDriver",
     "Pid",
     "PidDriver",
     "Run",

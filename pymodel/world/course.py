@@ -24,6 +24,10 @@ class Course:
     motors: tuple[float, float] = (1, 1)
     noise: int = 0
 
+    @property
+    def length_m(self) -> float:
+        return len(self.route) * ROUTE_STEP_M
+
     def scaled(self, x: float, y: float) -> "Course":
         """Larger or smaller, and mirrored if `y` is negative."""
         start = self.start[0] * x, self.start[1] * y, self.start[2] * np.sign(y)

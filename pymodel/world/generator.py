@@ -13,7 +13,7 @@ from .tracks import track
 MAX_COURSES = 2000
 MISMATCH = 0.15  # one motor is up to this much weaker than the other
 # Practice is harder than the trial, to leave a margin: a worse pair of motors, a fuller battery.
-PRACTICE_MISMATCH, PRACTICE_POWER = 0.22, (1.0, 1.1)
+PRACTICE_MISMATCH, PRACTICE_POWER = 0.22, (1.0, 1.03)
 _ROOMY_FOR_MM = 100  # rooms grow with a robot of larger radius
 
 
@@ -27,7 +27,7 @@ def courses(robot: Robot, count: int, seed: int = 0, practice: bool = False) -> 
 
 def _course(robot: Robot, rng: np.random.Generator, practice: bool) -> Course:
     if robot.task == "line":
-        course = track(rng)
+        course = track(rng, hard=practice)
     else:
         size = max(1, robot.body.radius_mm / _ROOMY_FOR_MM)
         looks_left = sum(np.sin(np.radians(s.angle_deg)) for s in robot.sensors) > 0.1

@@ -20,7 +20,19 @@ from .world import capped_speed
 
 _COMMON, _RARE = 0.01, 0.01
 _LESSONS, _LESSON_COURSES = 5, 16
-_PID_SPREAD = np.array([0.5, 1.5, 3, 2, 2, 1.5, 2])  # how freely each of its settings moves
+# How each setting moves the logarithms of a PID's gains. The first changes the speed along the same
+# path, and the second the stiffness with the same turn when lost: good gains lie along those.
+_PID_MOVES = np.array(
+    [
+        [0.7, 0.7, 0.7, 0.7, 0, 0, 0.7],
+        [0, 1.5, 0, 0, 0, -1.5, 0],
+        [0, 0, 4, 0, 0, 0, 0],
+        [0, 0, 0, 2, 0, 0, 0],
+        [0, 0, 0, 0, 2.5, 0, 0],
+        [0, 0, 0, 0, 0, 1, 0],
+        [0, 0, 0, 0, 0, 0, 2],
+    ]
+)
 
 
 def coach(
@@ -72,13 +84,13 @@ def tune_pid(robot: Robot, brake: bool = False, effort: float = 1, seed: int = 0
     practice, rng = _prepare(robot, effort, seed)
     slow = min(1, 0.6 / capped_speed(robot))
     start = Pid(
-        speed=slow, p=slow, i=0.05, d=0.05 * slow, smooth_s=0.04, lost=1.8, brake=0.3 * brake
+        speed=slow, p=0.4 * slow, i=0.05, d=0.035 * slow, smooth_s=0.03, lost=1.4, brake=0.3 * brake
     )
 
     def gains(settings: Floats) -> Floats:
-        return np.asarray(start.gains * np.exp(settings * _PID_SPREAD))
+        return np.asarray(start.gains * np.exp(settings @ _PID_MOVES))
 
-    best = tune("Tuning the PID", practice, gains, len(_PID_SPREAD), effort, rng)
+    best = tune("Tuning the PID", practice, gains, len(_PID_MOVES), effort, rng)
     return Pid(*gains(best).tolist())
 
 

@@ -23,6 +23,7 @@ from .world import World, capped_speed, physical
 ROOM_S = 20
 ROOM_MARGIN_M = 0.03  # in practice, coming this near counts as hitting
 _TRACK_M_S, _ROOM_M_S = 1.0, 0.5  # a good pace, which costs about nothing
+_EDGE = 0
 _ROOM_HASTE = 0.2  # how much pace matters in a room, where not hitting comes first
 
 _remember, _locate, _drift, _blank, _steer = map(
@@ -33,7 +34,7 @@ _RULES = np.dtype(
     [(name, "f8") for name in ("step_ms", "forget_ms", "drift_ms", "lost_ms", "left", "right")]
     + [(name, "i8") for name in ("floor", "side_stride", "drift_stride")]
 )
-_OUTING = np.dtype([(name, "i8") for name in ("ending", "steps", "progress")])
+_OUTING = np.dtype([(name, "i8") for name in ("ending", "steps", "progress", "edgy")])
 
 
 class Practice:
@@ -83,6 +84,7 @@ class Practice:
         cost = np.log(good * seconds / metres.clip(ROUTE_STEP_M))
         if task == "line":
             undone = 1 - outings["progress"] / points
+            cost += _EDGE * outings["edgy"] / outings["steps"]
         else:
             cost, undone = cost * _ROOM_HASTE, 1 - seconds / ROOM_S
         return np.where(outings["ending"] == FINISHED, cost, penalty + undone)
@@ -171,7 +173,7 @@ def _outings(
         scene: Record = scenes[picks[number]]
         start(body, scene, state)
         state.noise += luck
-        side = moving = place = seeing = 0
+        side = moving = place = seeing = edgy = 0
         timer_ms = age_ms = blank_ms = integral = smooth = 0.0
         while state.ending == DRIVING:
             sense(body, scene, state)
@@ -203,6 +205,7 @@ def _outings(
                 place, before = _locate(first, last, anyone, side, rule.floor), place
                 moving, age_ms = _drift(place, before, moving, age_ms, rule.step_ms, rule.drift_ms)
                 address += side * rule.side_stride + moving * rule.drift_stride
+                edgy += side > 0
             if len(gains):
                 left, right, integral, smooth = _steer(
                     gains, moment, mass, side, integral, smooth, body.step
@@ -224,4 +227,5 @@ def _outings(
                 min(max(right, -1), 1) * rule.right,
             )
         outing = outings[number]
+        outing.edgy = edgy
         outing.ending, outing.steps, outing.progress = state.ending, state.steps, state.progress

@@ -18,14 +18,17 @@ _RUN_UP_M = 0.25  # of straight tape before a gap; half as much follows it
 _SWERVE_LENGTH_M = 0.45
 
 
-def track(rng: np.random.Generator) -> Course:
-    """A random track, about 9 m long. It starts on a straight."""
-    while (course := _attempt(rng)) is None:
+def track(rng: np.random.Generator, hard: bool = False) -> Course:
+    """A random track, about 9 m long. It starts on a straight.
+
+    A `hard` one keeps to the same limits, but has more gaps, long and soon after the turns.
+    """
+    while (course := _attempt(rng, hard)) is None:
         pass
     return course
 
 
-def _attempt(rng: np.random.Generator) -> Course | None:
+def _attempt(rng: np.random.Generator, hard: bool) -> Course | None:
     # Visiting distinct columns and rows in random order closes a loop that can only meet itself
     # at right angles, and well away from its corners.
     xs, ys = (rng.permutation(rng.uniform(*SPACING_M, CORNERS // 2).cumsum()) for _ in "xy")
@@ -46,9 +49,10 @@ def _attempt(rng: np.random.Generator) -> Course | None:
         points.extend(_arc(corner, headings[k - 1], along, radii[k]))
         stops = [radii[k], *crossings[k], lengths[k] - radii[(k + 1) % CORNERS]]
         for low, high in pairwise(stops):
-            choice, gap = rng.random(), rng.uniform(*GAP_M) + TAPE_M  # tape ends are round
+            choice, ease, delay = rng.random(3) ** ([1.5, 2, 3] if hard else 1)
+            gap = np.interp(ease, (0, 1), GAP_M[::-1]) + TAPE_M  # the tape's ends are round
             if choice < 0.5 and high - low > 1.5 * _RUN_UP_M + gap:
-                at = rng.uniform(low + _RUN_UP_M, high - _RUN_UP_M / 2 - gap)
+                at = np.interp(delay, (0, 1), (low + _RUN_UP_M, high - _RUN_UP_M / 2 - gap))
                 gaps.append(len(points))
                 points.extend(corner + along * np.array([[at], [at + gap]]))
             elif choice < 0.8 and high - low > _SWERVE_LENGTH_M + 2 * _CLEAR_M:

@@ -13,11 +13,12 @@ from .practice import Practice
 COURSES = 400
 _STEPS = 20  # of annealing
 _ROUNDS = 10  # of probing for each step, at an effort of 1
-_PAIRS = 12  # of probes in a round
+_PAIRS = 32  # of probes in a round
+_RATE, _EASE = (0.1, 0.04), 1
 _HARD, _FADE = 20, 0.2
 _HOT, _COLD = 0.3, 0.01
 # Each of these runs from its first value to its last as tuning goes on.
-_SPREAD, _PENALTY, _SAMPLE = (0.15, 0.06), (1.5, 8.0), (3, 16)
+_SPREAD, _PENALTY, _SAMPLE = (0.1, 0.04), (1.5, 8.0), (1, 6)
 
 
 def tune(
@@ -37,6 +38,7 @@ def tune(
     everywhere, rounds = np.arange(len(practice)), max(1, round(_ROUNDS * effort))
     stages = iter(np.linspace(0, 1, _STEPS * rounds).reshape(_STEPS, rounds))
 
+    momentum = np.zeros(size)
     hardness = np.zeros(len(practice))
 
     def cost(settings: Floats) -> float:
@@ -51,17 +53,15 @@ def tune(
             spread, penalty, sample = (
                 a * (b / a) ** stage for a, b in (_SPREAD, _PENALTY, _SAMPLE)
             )
-            picks = rng.choice(
-                everywhere, 2 * round(sample / 2), p=(1 + hardness) / (1 + hardness).sum()
-            )
+            picks = rng.choice(everywhere, round(sample), p=(1 + hardness) / (1 + hardness).sum())
             probes = rng.normal(size=(_PAIRS, size))
             probes = np.concatenate([probes, -probes])
             tried = controllers(settings + spread * probes)
             outings = practice.outings(tried, picks, int(rng.integers(1 << 60)))
             ranks = practice.costs(outings, picks, penalty).mean(axis=1).argsort().argsort()
-            settings = (
-                settings - spread**2 / _SPREAD[0] / 4 * (ranks / (len(ranks) - 1) - 0.5) @ probes
-            )
+            downhill = (0.5 - ranks / (len(ranks) - 1)) @ probes / np.sqrt(len(ranks))
+            momentum[:] += (downhill - momentum) * _EASE
+            settings = settings + _RATE[0] * (_RATE[1] / _RATE[0]) ** stage * momentum
         return settings
 
     with progress(job, _STEPS) as advance:
