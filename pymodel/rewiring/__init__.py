@@ -1,0 +1,1 @@
+"""Learning the wires and tables of a network of logic cells, by priced coordinate descent."""
