@@ -9,6 +9,7 @@ from amaranth.lib.wiring import In, Out
 
 from ..pymodel.circuit.gates import Ram
 from ..pymodel.network import Network
+from ..pymodel.signals import pack
 from ..pymodel.weightless.learner import Learner
 from .core import Core
 
@@ -76,10 +77,13 @@ class LearningCore(Core):
 
     def _read(self, m: Module, ram: Ram, address: Value) -> Value:
         """Read on one clock and write back on the next. The next read sees that write."""
-        memory = self._memory(m, ram)
+        depth, width = ram.table.shape
+        rows = [int.from_bytes(row.tobytes(), "little") for row in pack(ram.table)]
+        memory = Memory(shape=width, depth=depth, init=rows, attrs={"ram_style": "block"})
+        m.submodules[f"ram{ram.neuron}"] = memory
         write = memory.write_port()
         read = memory.read_port(transparent_for=[write])
-        entry, width = Value.cast(read.data), ram.table.shape[1]
+        entry: Value = Value.cast(read.data)
         own = slice(ram.neuron * width, (ram.neuron + 1) * width)
         from_outside = self.fetch | self.busy
         last_address = Signal.like(self.address, name=f"address{ram.neuron}", reset_less=True)
@@ -95,21 +99,11 @@ class LearningCore(Core):
         ]
         return entry
 
-    def _memory(self, m: Module, ram: Ram) -> Memory:  # TEMP
-        from ..pymodel.signals import pack
-
-        rows = [int.from_bytes(row.tobytes(), "little") for row in pack(ram.table)]
-        memory = Memory(
-            shape=ram.table.shape[1], depth=len(rows), init=rows, attrs={"ram_style": "block"}
-        )
-        m.submodules[f"ram{ram.neuron}"] = memory
-        return memory
-
-    def _taught(self, entry: Value) -> Value:
+    def _taught(self, entry: Value) -> Any:
         bits = self._learner.count_bits
         if bits == 1:
             return entry | self._lesson
-        counters = [(entry.word_select(k, bits), own) for k, own in enumerate(self._lesson)]
+        counters = [(entry.word_select(k, bits), self._lesson[k]) for k in range(len(self._lesson))]
         full = Cat(own & counter.all() for counter, own in counters).any()
         return Cat(
             Mux(own, counter + ~full, counter - (full & counter.any()))[:bits]

@@ -163,7 +163,7 @@ class ClusWisardClassifier(_Classifier):
         clusters: the most discriminators for one class.
         min_score: the share of a cluster's RAMs that must know a row for it to join.
         interval: rows over which that share grows by 1, so that large clusters get choosy. By
-            default, the rows in the first batch.
+            default, a tenth of a cluster's even share of the first batch, and 10 at least.
 
     The other settings are those of `WisardClassifier`.
     """
@@ -203,7 +203,8 @@ class ClusWisardClassifier(_Classifier):
         return False  # comparing clusters is dear, so only a budget asks for it
 
     def _model(self, tuples: Tuples, like: Examples, rng: np.random.Generator) -> Clusters:
-        interval = len(like) if self.interval is None else self.interval
+        even_share = len(like) / (len(like.classes) or 2) / max(1, self.clusters)
+        interval = max(10, even_share / 10) if self.interval is None else self.interval
         growth = Growth(self.clusters, self.min_score, interval)
         return Clusters(tuples, like, rng, self.bleach, growth)
 

@@ -24,7 +24,7 @@ class Growth:
     """A cluster of `size` rows accepts a row that `min_score + size / interval` of its RAMs know.
 
     A row joins the cluster that knows it best among those that accept it. If none does, it starts
-    a new one, or joins the best of all once its class has `clusters` of them.
+    a new one or, once its class has `clusters` of them, joins the one that it misses by least.
     """
 
     clusters: int
@@ -64,8 +64,8 @@ class Clusters(Discriminators):
         rule = rams.tuples.copies, growth.clusters, float(growth.min_score), float(growth.interval)
         for rows in rams.batches(len(codes)):
             entries = rams.enter(codes[rows])
-            store = contents.lines, contents.line_of, contents.used
-            contents.used = _join(*store, entries, marks.columns[rows], sizes, *rule)
+            lines, line_of, columns = contents.lines, contents.line_of, marks.columns[rows]
+            contents.used = _join(lines, line_of, contents.used, entries, columns, sizes, *rule)
         rams.record(codes, marks, stretch)
 
     def _head(self, wires: Ints, tallies: Ints) -> tuple[list[Layer], Head]:
@@ -115,7 +115,7 @@ def _join(
     for row in range(len(columns)):
         for output in range(columns.shape[1]):
             first = joined = columns[row, output]
-            best = -1.0
+            best = -np.inf
             for column in range(first, first + clusters):
                 known = 0
                 for ram in range(rams):
@@ -128,6 +128,8 @@ def _join(
                     merit = 1.5  # between any cluster that refuses and any that accepts
                 elif merit >= min(1.0, min_score + sizes[column] / interval):
                     merit += 2
+                else:
+                    merit -= sizes[column] / interval
                 if merit > best:
                     joined, best = column, merit
             columns[row, output] = joined

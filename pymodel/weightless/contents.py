@@ -74,7 +74,7 @@ class Contents:
 
 
 @kernel
-def add_one(lines: Array, line_of: Array, used: int, entry: int, column: int, amount: Any) -> int:
+def add_one(lines: Array, line_of: Array, used: int, entry: int, column: Any, amount: Any) -> int:
     """Add to one column of one entry. Returns the count of lines used."""
     if line_of[entry] > lines.shape[1]:
         lines[line_of[entry], column] += amount

@@ -47,7 +47,7 @@ class Discriminators(Model):
             'bleach must be "tuned", "ties", a whole number from 0 up, or one for each of the '
             f"{self.choices} classes, not {setting!r}",
         )
-        self.bleach = np.resize(level.repeat(self.clusters), self.width).astype(np.int64)
+        self.bleach: Ints = np.resize(level.repeat(self.clusters), self.width).astype(np.int64)
 
     @property
     def width(self) -> int:
@@ -82,10 +82,13 @@ class Discriminators(Model):
         counts, marks = self.rams.held_out()
         # Few RAMs want another level than many do, so tune it on about as many as will be kept.
         _, bleach = self._best_level(counts[:: max(1, 3 * len(counts) // (2 * most))].copy(), marks)
-        fired = (counts > bleach).reshape(*counts.shape[:2], self.outputs, self.choices, -1)
-        fired, wanted = fired.any(axis=-1).view(np.int8), self._wanted(marks)[None, ..., None]
+        fired: Array = (counts > bleach).reshape(*counts.shape[:2], self.outputs, self.choices, -1)
+        fired, wanted = (
+            np.asarray(fired.any(axis=-1), np.int8),
+            self._wanted(marks)[None, ..., None],
+        )
         # A RAM multiplies each rival's odds against the right choice, so one product prices all.
-        lead = fired - np.take_along_axis(fired, wanted, axis=-1)
+        lead: Array = fired - np.take_along_axis(fired, wanted, axis=-1)
         sharpness = np.float32(_SHARPNESS / np.sqrt(most))
         factors = np.exp(sharpness * lead.reshape(len(lead), -1))
         odds = np.ones(fired.shape[1:], np.float32)

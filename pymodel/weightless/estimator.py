@@ -20,7 +20,7 @@ from .budget import BLOCK_ADDRESS_BITS, ICEBREAKER, Budget, network_of
 from .index import MAX_TABLES
 from .model import Model
 from .thermometer import code_cuts
-from .tuples import Tuples, distinct_bits, given_mapping, random_hashes, random_mapping
+from .tuples import Tuples, given_mapping, random_hashes, random_mapping
 
 _USUAL_BITS = 1024  # of a row, when the levels are left open
 _USUAL_LEVELS = 16
@@ -42,12 +42,15 @@ class WeightlessEstimator(NetworkEstimator):
     cells: int | None
     brams: int | None
     hashes = 1
+    model_: Model
+    _network: Network | None
+    _budget: Budget | None
 
     def _model(self, tuples: Tuples, like: Examples, rng: np.random.Generator) -> Model:
         raise NotImplementedError
 
     @property
-    def network_(self) -> Network:
+    def network_(self) -> Network:  # type: ignore[override]
         """The same model for a chip, as it stands now. If none can run it, the error says why."""
         check_is_fitted(self)
         if self._network is None:
@@ -68,35 +71,39 @@ class WeightlessEstimator(NetworkEstimator):
             require(
                 isinstance(value, Integral | None), f"{name} must be a whole number, not {value!r}"
             )
+        budget = None
+        if self.cells is not None or self.brams is not None:
+            budget = Budget(ICEBREAKER.cells if self.cells is None else self.cells, self.brams or 0)
+        by_default = self.tuple_size is None and not in_parts and self._for_a_chip
+        searching = self.rams is None and self.mapping is None and bool(budget or by_default)
+        is_wide = np.array([feature.bits > 1 for feature in examples.features])
         rng = np.random.default_rng(check_random_state(self.random_state).randint(1 << 31))
         seed = rng.integers(1 << 31)
         cuts = cache(lambda levels: code_cuts(examples, self.thermometer, levels))
 
         def draw(size: int, levels: int, rams: int | None) -> Tuples:
-            return self._tuples(cuts(levels), size, rams, rng)
+            own = cuts(levels)
+            # A repeated cut gives its bit more weight in a deal, but only crowds a search.
+            kept = (np.diff(own, prepend=-1) > 0) | (is_wide[:, None] & (not searching))
+            return self._tuples(own, np.flatnonzero(kept), size, rams, rng)
 
         def train(tuples: Tuples) -> Model:
             model = self._model(tuples, examples, np.random.default_rng(seed))  # one sample for all
             model.learn(examples.codes, examples.targets)
             return model
 
-        budget = None
-        if self.cells is not None or self.brams is not None:
-            budget = Budget(ICEBREAKER.cells if self.cells is None else self.cells, self.brams or 0)
-        is_open = self.rams is None and self.mapping is None
-        if is_open and (budget or (self.tuple_size is None and not in_parts and self._for_a_chip)):
-            is_binary = all(feature.bits == 1 for feature in examples.features)
-            sizes = search.SIZES if self.tuple_size is None else [self.tuple_size]
-            levels = (
-                search.LEVELS[: 1 if is_binary else None] if self.levels is None else [self.levels]
-            )
+        if searching:
+            open_sizes = search.SIZES if self.hash_bits is None else search.HASHED_SIZES
+            sizes = open_sizes if self.tuple_size is None else [self.tuple_size]
+            open_levels = search.LEVELS[: None if is_wide.any() else 1]
+            levels = open_levels if self.levels is None else [self.levels]
             model = search.search(examples, budget or ICEBREAKER, sizes, levels, draw, train)
         else:
             size = BLOCK_ADDRESS_BITS if self.tuple_size is None else self.tuple_size
             usual = min(_USUAL_LEVELS, max(1, _USUAL_BITS // len(examples.features)))
             usual = usual if self.mapping is None else 1
             model = train(draw(size, usual if self.levels is None else self.levels, self.rams))
-        self._network: Network | None = network_of(model, budget) if budget else None
+        self._network = network_of(model, budget) if budget else None
         self.model_, self._budget = model, budget
         self._takes_codes = all(f.scale == 1 and f.offset == 0 for f in examples.features)
         return self
@@ -106,10 +113,12 @@ class WeightlessEstimator(NetworkEstimator):
         """Whether a circuit can run these settings."""
         return True
 
-    def _tuples(self, cuts: Ints, size: int, rams: int | None, rng: np.random.Generator) -> Tuples:
+    def _tuples(
+        self, cuts: Ints, dealt: Ints, size: int, rams: int | None, rng: np.random.Generator
+    ) -> Tuples:
         require(rams is None or 1 <= rams <= MAX_TABLES, f"rams must be from 1 to {MAX_TABLES:,}")
         if self.mapping is None:
-            mapping = random_mapping(distinct_bits(cuts), size, rams, rng)
+            mapping = random_mapping(dealt, size, rams, rng)
         else:
             mapping = given_mapping(self.mapping, cuts.size)
         require(1 <= self.hashes <= CELL_WIRES, f"hashes must be from 1 to 4, not {self.hashes}")

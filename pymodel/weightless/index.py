@@ -46,7 +46,7 @@ class Index:
 
 
 @kernel
-def _probe(slots: Array, tables: Array, known: Array, table: int, address: np.uint64) -> np.uint64:
+def _probe(slots: Array, tables: Array, known: Array, table: Any, address: np.uint64) -> np.uint64:
     """The slot that holds the address, or the empty one that would."""
     last, half = np.uint64(len(slots) - 1), np.uint64(32)
     mixed = (address + np.uint64(table) * _SPREAD) * _SPREAD

@@ -91,7 +91,7 @@ class Means(Model):
     def _means(self, values: Array) -> Array:
         """Each entry's mean. An empty one has the mean of all rows."""
         counts = values[..., :1]
-        return np.where(counts > 0, values[..., 1:] / counts.clip(1), self._centre)
+        return np.asarray(np.where(counts > 0, values[..., 1:] / counts.clip(1), self._centre))
 
     def _levels(self, values: Array) -> Ints:
         levels = np.rint((self._means(values) - self._low) * self._scale)

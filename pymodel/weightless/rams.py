@@ -29,7 +29,7 @@ class Rams:
         self.tuples = tuples
         self.index = Index()
         self.contents = Contents(columns, dtype)
-        self.totals = np.zeros(columns)
+        self.totals: Array = np.zeros(columns)
         self._rng = rng
         self._sample: list[Array] = []  # priority, entries, columns and amounts; a row each
 

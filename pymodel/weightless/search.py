@@ -16,6 +16,7 @@ from .rams import SAMPLE_ROWS
 from .tuples import Tuples
 
 SIZES = (2, 3, 4, 5, 6, 8, 9, 10, 11)
+HASHED_SIZES = (8, 12, 16, 20, 28, 40, 64)
 LEVELS = (1, 2, 4, 8, 16, 32, 64)
 _POOL_VALUES = 1 << 23  # held-out reads of the pool; bounds the time to rank it
 _POOL = 600
@@ -26,11 +27,11 @@ _CELLS_A_VOTE = 1.5  # no vote is counted for less
 
 
 class Trial(NamedTuple):
-    """Tuples from best to worst, and how good about `count` of them are."""
+    """Tuples from best to worst, and how good about `rams` of them are."""
 
     quality: tuple[float, ...]
     ranked: Tuples
-    count: int
+    rams: int
     block_ram: bool
 
 
@@ -60,16 +61,20 @@ def search(
         few = train(ranked.take(slice(_PRICED_RAMS)))
         used = estimate_cells(few.network(block_ram))
         count = min(ranked.rams, budget.cells * few.rams.tuples.rams // max(used, 1))
-        model = train(ranked.take(slice(max(count, 1))))
-        recall = examples.score(model.network(block_ram)) if len(examples) <= _FEW_ROWS else 0
-        return Trial((count > 0, recall, *model.quality), ranked, max(count, 1), block_ram)
+        if not count:
+            return Trial((-used,), ranked, 1, block_ram)
+        model = train(ranked.take(slice(count)))
+        recall = 0.0
+        if len(examples) <= _FEW_ROWS:
+            recall = max(recall, examples.score(model.network(block_ram)))
+        return Trial((recall, *model.quality), ranked, count, block_ram)
 
-    trials: list[Trial] = []
     with progress("Choosing tuples"):
-        level = len(levels) // 2
+        trials, level = [trial(0, 0, False)], len(levels) // 2
         for block_ram in (False, True)[: 1 + bool(budget.brams)]:
-            size, here = int(np.abs(np.array(sizes) - (8 if block_ram else 4)).argmin()), None
-            while here != (here := (size, level)):
+            size, here = int(np.abs(np.array(sizes) - (8 if block_ram else 4)).argmin()), (-1, -1)
+            while here != (size, level):
+                here = size, level
                 steps = [here, *((size + s, level + k) for s, k in _STEPS)]
                 near = [
                     (s, k) for s, k in steps if s in range(len(sizes)) and k in range(len(levels))
@@ -83,12 +88,15 @@ def search(
     if smallest.address_bits > LOGIC_ADDRESS_BITS:
         raise InputError(budget.refusal(smallest.size, smallest.address_bits))
     least = estimate_cells(train(smallest).network(False))
-    raise InputError(f"No WiSARD fits {budget}; allow about {least} cells or more.")
+    raise InputError(
+        f"No WiSARD fits {budget}; allow about {least} cells or more. For use off a chip, give a "
+        "tuple_size and no budget."
+    )
 
 
 def _fill(trial: Trial, cells: int, train: Callable[[Tuples], Model]) -> Model | None:
     """The model of as many of the trial's tuples as fit the cells."""
-    best, fits, count, fails = None, 0, trial.count, trial.ranked.rams + 1
+    best, fits, count, fails = None, 0, trial.rams, trial.ranked.rams + 1
     while fits < count < fails:
         model = train(trial.ranked.take(slice(count)))
         used = max(1, estimate_cells(model.network(trial.block_ram)))

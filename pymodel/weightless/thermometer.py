@@ -20,13 +20,13 @@ def place_cuts(values: Array, kind: str, levels: int) -> Floats:
     """Rising cuts shaped `(features, levels)`. They repeat where a column has few values."""
     require(kind in KINDS, f"a thermometer is one of {', '.join(KINDS)}, not {kind!r}")
     require(1 <= levels <= MAX_LEVELS, f"levels must be from 1 to {MAX_LEVELS}, not {levels}")
-    shares = np.arange(1, levels + 1) / (levels + 1)
+    shares = _shares(levels)
     if kind == "uniform":
         low, high = (end.astype(np.float64)[:, None] for end in (values.min(0), values.max(0)))
         return np.asarray(low + (high - low) * shares)
     sample = values[:: 1 + values.size // _SAMPLE_VALUES | 1]
     if kind == "quantile":
-        return np.array([_quantiles(column, shares) for column in sample.T])
+        return np.array([_quantiles(column, levels) for column in sample.T])
     normal = np.array([NormalDist().inv_cdf(share) for share in shares])
     return np.asarray(sample.mean(axis=0)[:, None] + sample.std(axis=0)[:, None] * normal)
 
@@ -41,17 +41,19 @@ def code_cuts(examples: Examples, kind: str, levels: int) -> Ints:
     return np.asarray(cuts.clip(0, tops[:, None] - 1))
 
 
-def _quantiles(column: Array, shares: Floats) -> Floats:
-    """Cuts halfway between neighbouring values, at the gaps nearest to these shares of the rows."""
+def _shares(levels: int) -> Floats:
+    return np.arange(1, levels + 1) / (levels + 1)
+
+
+def _quantiles(column: Array, levels: int) -> Floats:
+    """Cuts halfway between neighbouring values, at the gaps nearest to equal shares of the rows."""
     values, counts = np.unique(column, return_counts=True)
     if len(values) == 1:
-        return np.full(len(shares), float(values[0]))
-    gaps = np.arange(len(values) - 1)
-    if len(gaps) > len(shares):
-        below = counts.cumsum()[:-1] / len(column)
-        chosen = np.rint(np.interp(shares, below, gaps)).astype(np.int64)
-    else:
-        chosen = np.arange(len(shares)).clip(max=gaps[-1])
+        return np.full(levels, float(values[0]))
+    gaps, below = np.arange(len(values) - 1), counts.cumsum()[:-1] / len(column)
+    each = gaps if len(gaps) <= levels else gaps[:0]  # few values are all kept apart
+    chosen = np.rint(np.interp(_shares(levels - len(each)), below, gaps)).astype(np.int64)
+    chosen = np.sort(np.r_[each, chosen])
     return np.asarray(values[chosen] / 2 + values[chosen + 1] / 2)
 
 

@@ -92,11 +92,6 @@ class Tuples:
         return np.asarray(np.bitwise_xor.reduce(hashes * bits, axis=-1), np.uint64)
 
 
-def distinct_bits(cuts: Ints) -> Ints:
-    """The thermometer bits, less those that repeat the level below."""
-    return np.flatnonzero(np.diff(cuts, prepend=-1))
-
-
 def random_mapping(bits: Ints, size: int, rams: int | None, rng: np.random.Generator) -> Ints:
     """Deal the bits into tuples, again and again for more `rams`. By default, each bit once."""
     require(1 <= size <= MAX_TUPLE, f"tuple_size must be from 1 to {MAX_TUPLE}, not {size}")

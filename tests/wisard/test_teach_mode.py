@@ -13,7 +13,7 @@ from lutwise.sim_tests.runner import Circuit, run_bench
 
 CLOCK_HZ, LAPS = 16_000, 2
 FAST = Robot.example("line_follower")
-ROBOT = replace(FAST, motors=replace(FAST.motors, cap=36))  # a speed that a hand can follow
+ROBOT = replace(FAST, motors=replace(FAST.motors, cap=30))  # a speed that a hand can follow
 
 
 @pytest.fixture(scope="module")

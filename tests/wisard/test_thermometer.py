@@ -19,7 +19,7 @@ def test_quantile_cuts_split_the_rows_evenly():
 
 def test_quantile_cuts_keep_a_few_values_apart_however_rare():
     column = np.array([0] * 97 + [1, 5, 9])[:, None]
-    assert Thermometer("quantile", 4).fit(column).cuts_.tolist() == [[0.5, 3, 7, 7]]
+    assert Thermometer("quantile", 4).fit(column).cuts_.tolist() == [[0.5, 0.5, 3, 7]]
 
 
 def test_gaussian_cuts_split_the_fitted_curve_evenly():
