@@ -60,7 +60,7 @@ def coach(
     speeds, lessons = np.zeros((situations.count, 2)), np.zeros((situations.count, 3))
     for lesson in range(_LESSONS):
         picks = rng.integers(len(practice), size=_LESSON_COURSES)
-        lessons += practice.lessons(tables(speeds), picks, obey=lesson == 0)
+        lessons += practice.lessons(tables(speeds) if lesson else None, picks)
         speeds = terms.fit(lessons)
     if effort:
         terms.trust(lessons[:, 2])
