@@ -3,6 +3,7 @@
 import math
 from collections.abc import Callable
 from dataclasses import dataclass
+from numbers import Real
 from typing import Generic, TypeVar
 
 import numpy as np
@@ -30,9 +31,13 @@ class Schedule:
             isinstance(self.steps, int | np.integer) and self.steps >= 0,
             f"a schedule has a whole number of steps, 0 or more, not {self.steps!r}",
         )
-        require(0 <= self.hot < math.inf, f"hot must be 0 or more, not {self.hot!r}")
         require(
-            self.cold is None or 0 < self.cold <= self.hot or self.cold == self.hot,
+            isinstance(self.hot, Real) and 0 <= self.hot < math.inf,
+            f"hot must be 0 or more, not {self.hot!r}",
+        )
+        require(
+            self.cold in (None, self.hot)
+            or (isinstance(self.cold, Real) and 0 < self.cold < self.hot),
             f"cold must be above 0 and at most hot ({self.hot}), not {self.cold!r}",
         )
 

@@ -7,13 +7,13 @@ import numpy as np
 from ..annealing import Schedule, anneal
 from ..arrays import Floats, Ints
 from ..cost import estimate_cells
-from ..errors import InputError, require
 from ..examples import Examples
 from ..network import Network
 from ..progress import progress
-from ..weighted.draft import LEAST_PRICE, USUAL_CELLS, Draft, Sums
+from ..weighted.draft import USUAL_CELLS, Draft, Sums, check_least, least_price
 from ..weighted.inputs import sample, telling_cuts
 from ..weighted.loss import Loss
+from ..weighted.settings import require_count
 from .estimator import NetworkClassifier, NetworkEstimator, NetworkRegressor
 
 _SCORES = 16_000  # rows times outputs that each step judges by
@@ -40,7 +40,7 @@ class _Anneal(NetworkEstimator):
         self.random_state = random_state
 
     def _train(self, examples: Examples, rng: np.random.Generator) -> Network:
-        require(0 <= self.hidden <= 100, f"hidden must be 0 to 100 neurons, not {self.hidden}")
+        require_count("hidden", self.hidden, 0, 100)
         cells = USUAL_CELLS if self.cells is None else self.cells
         cuts = 0 if examples.image else min(cells // 16, len(examples) // 20)
         inputs = Draft(telling_cuts(sample(examples, rng), cuts))
@@ -59,7 +59,7 @@ class _Anneal(NetworkEstimator):
                 if (used := estimate_cells(network)) <= cells:
                     return network
                 if not state.weights.any():
-                    raise InputError(f"the smallest network takes {used} cells; allow more cells")
+                    check_least(used, cells)
                 # The search only guesses at cells. Ask for fewer, and let it settle again.
                 search.limit = min(search.limit, state.cells) * cells / used - 1
                 search.excess_price *= 2
@@ -101,6 +101,7 @@ class _Search:
         widths = np.append(np.log2((tops >> drops) + 1), np.ones(hidden))
         self._digit_cells = np.where(widths > 1, widths + 1.5, 2.5).tolist()
         self._strides = np.where(widths > 1, 3, 6).tolist()
+        self._price = least_price(examples)
         self.limit, self.excess_price = cells * 0.9, _EXCESS_PRICE
 
     def start(self, rng: np.random.Generator) -> _State:
@@ -116,7 +117,7 @@ class _Search:
     def cost(self, state: _State) -> float:
         loss = self._loss(state.sums[self._hidden :] * self._unit)
         return (
-            loss + LEAST_PRICE * state.cells + self.excess_price * max(0, state.cells - self.limit)
+            loss + self._price * state.cells + self.excess_price * max(0, state.cells - self.limit)
         )
 
     def neighbour(self, state: _State, rng: np.random.Generator) -> _State:

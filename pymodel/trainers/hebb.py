@@ -6,13 +6,13 @@ import numpy as np
 
 from ..arrays import Floats, Ints
 from ..cost import estimate_cells
-from ..errors import require
 from ..examples import Examples
 from ..layers import Encoder
 from ..network import Network
 from ..weighted.draft import USUAL_CELLS, Draft, Sums
 from ..weighted.inputs import sample
 from ..weighted.loss import Loss
+from ..weighted.settings import require_count
 from ..weighted.single_layer import single_layer
 from .estimator import NetworkClassifier
 
@@ -49,7 +49,7 @@ class HebbClassifier(NetworkClassifier):
         return np.asarray(np.where(bits.T, 1, -1) @ self.weights_.T + self.bias_)
 
     def _train(self, examples: Examples, rng: np.random.Generator) -> Network:
-        require(self.cuts >= 1, f"cuts must be 1 or more, not {self.cuts}")
+        require_count("cuts", self.cuts, 1, 1024)
         few = sample(examples, rng)
         self._inputs = inputs = Draft(_thermometer(few, self.cuts))
         tops = inputs.tops(examples)

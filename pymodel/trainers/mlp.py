@@ -7,14 +7,14 @@ from typing import Any
 import numpy as np
 
 from ..cost import estimate_cells
-from ..errors import require
 from ..examples import Examples
 from ..network import Network
 from ..progress import progress
 from ..weighted.backprop import RealNetwork, Shape
-from ..weighted.draft import USUAL_CELLS, Draft, best_within
+from ..weighted.draft import USUAL_CELLS, Draft, best_within, least_price
 from ..weighted.inputs import sample, telling_cuts
 from ..weighted.loss import Loss
+from ..weighted.settings import require_count
 from .estimator import NetworkClassifier, NetworkEstimator, NetworkRegressor
 
 MAX_NEURONS = 2000
@@ -42,10 +42,10 @@ class _ThresholdMLP(NetworkEstimator):
         steps = self.steps
         if steps is None:
             steps = int(np.clip(10 * len(examples), 300, 2000)) + min(len(examples), 60_000) // 10
-        require(steps >= 1, f"steps must be 1 or more, not {steps}")
+        require_count("steps", steps, 1)
         cells = USUAL_CELLS if self.cells is None else self.cells
         shapes = _shapes(examples, cells) if self.hidden is None else [self._shape()]
-        # When the rows are few, or all but fill the input space, nothing unseen is left to judge by.
+        # Rows that are few cannot be spared, and rows that fill the input space need not be.
         inputs = 2 ** sum(feature.bits for feature in examples.features)
         judged = len(shapes) > 1 and _FEW_ROWS <= len(examples) < inputs // 2
         folds = min(_FOLDS, -(-_HELD_ROWS * _FOLDS // len(examples))) * judged
@@ -59,13 +59,10 @@ class _ThresholdMLP(NetworkEstimator):
             return trainer.best_network(examples, shapes * starts)
 
     def _shape(self) -> Shape:
-        sizes = np.atleast_1d(np.asarray(self.hidden))
-        require(
-            not sizes.size
-            or (sizes.dtype.kind in "iu" and sizes.min() >= 1 and sizes.sum() <= MAX_NEURONS),
-            f"hidden gives the neurons in each layer, 1 to {MAX_NEURONS} in all; not {self.hidden}",
-        )
-        return Shape(tuple(sizes.tolist()))
+        sizes: list[Any] = np.ravel(np.array(self.hidden, object)).tolist()
+        for size in sizes:
+            require_count("each layer of hidden", size, 1, MAX_NEURONS // len(sizes))
+        return Shape(tuple(sizes), sparse=self.cells is not None)
 
 
 class ThresholdMLPClassifier(_ThresholdMLP, NetworkClassifier):
@@ -140,7 +137,7 @@ class _Trainer:
 def _faults(draft: Draft, examples: Examples) -> float:
     """Loss and wrong answers, with a small charge for cells so that ties go to the simpler."""
     loss, scores = Loss.of(examples), draft.scores(examples.codes)
-    charge = estimate_cells(draft.network(examples)) * 0.005 / len(examples)
+    charge = estimate_cells(draft.network(examples)) * least_price(examples)
     if examples.task == "levels":
         return loss(scores) + charge
     return loss(scores * loss.best_scale(scores)) + 2 * loss.errors(scores) / len(examples) + charge

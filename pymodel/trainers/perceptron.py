@@ -5,7 +5,6 @@ from typing import Any
 import numpy as np
 
 from ..arrays import Floats, Ints
-from ..errors import require
 from ..examples import Examples
 from ..kernel import kernel
 from ..network import Network
@@ -13,6 +12,7 @@ from ..progress import log, progress
 from ..weighted.draft import Draft
 from ..weighted.inputs import NO_CUTS, sample, scaling
 from ..weighted.loss import Loss
+from ..weighted.settings import require_count
 from ..weighted.separability import is_separable
 from ..weighted.single_layer import single_layer
 from .estimator import NetworkClassifier
@@ -41,7 +41,7 @@ class PerceptronClassifier(NetworkClassifier):
         epochs = self.epochs
         if epochs is None:
             epochs = int(np.clip(_USUAL_ROWS_SEEN // len(examples), 5, 200))
-        require(epochs >= 1, f"epochs must be 1 or more, not {epochs}")
+        require_count("epochs", epochs, 1)
         centre, spread = scaling(examples, examples.codes.T)
         rows = (examples.codes - centre.astype(np.float32)) / spread.astype(np.float32)
         mix = None if examples.image or len(spread) > _MOST_WHITENED else _whitening(rows)
@@ -64,7 +64,7 @@ class PerceptronClassifier(NetworkClassifier):
 
 _VERDICTS = {
     False: "The data is not linearly separable: no single layer gets every row right. "
-    "The best weights found get %s; the mlp and lut families can do better.",
+    "The best weights found get %s; try the mlp or lut family.",
     None: "The perceptron did not separate the data, which may not be linearly separable. "
     "The best weights found get %s rows right.",
     True: "The data is linearly separable, but narrowly: the best weights so far get %s rows "

@@ -13,31 +13,26 @@ from .inputs import scaling
 from .loss import Loss
 from .rounding import Rounding
 
-P = dict(
-    rate=0.05,
-    noise=0.5,
-    l1=0.3,
-    l1max=1e-3,
-    hard=3.0,
-    aim=1.0,
-    batch=128,
-    fine=2.5,
-    p0=0.15,
-    p1=0.7,
-    sharp=0.5,
-    init=1.0,
-    l2=0.0,
-    jit=0.0,
-)
+_BATCH = 128
+_RATE = 0.05
+_NOISE = 0.5  # on each neuron's sum, where the sigmoid is two wide
+_MOST_PULL = 1e-3  # towards zero; it is otherwise one over the number of rows
+_HARDENED = 0.5  # the share of the steps by which the sigmoid is a step
+_PRUNING = (0.15, 0.7)  # the shares of the steps between which weights are cut
+_PRUNE_EVERY = 25
 
 
 @dataclass(frozen=True)
 class Shape:
-    """Neurons in each hidden layer, and comparisons in front. `shortcut` lets the head see inputs."""
+    """Neurons in each hidden layer, and comparisons in front. A `shortcut` joins inputs to outputs.
+
+    Weights are pulled towards zero if it is `sparse`, which can leave neurons with nothing to do.
+    """
 
     hidden: tuple[int, ...] = ()
     cuts: int = 0
     shortcut: bool = False
+    sparse: bool = True
 
 
 class RealNetwork:
@@ -66,7 +61,7 @@ class RealNetwork:
         for layer in self._layers:
             self._allowed[layer, read] = True
             size = self.weights[layer, read].shape
-            self.weights[layer, read] = rng.normal(0, P["init"] * size[1] ** -0.5, size)
+            self.weights[layer, read] = rng.normal(0, size[1] ** -0.5, size)
             read = self._columns(layer)
         self._allowed[hidden:, direct] |= shape.shortcut
         self._allowed[:, direct] &= np.ptp(signals, axis=1) > 0
@@ -74,6 +69,8 @@ class RealNetwork:
         if examples.task == "vote" and outputs == 2:  # one sum can tell two classes apart
             self._allowed[hidden] = False
         self.weights *= self._allowed
+        self._pull = np.full(self.weights.shape[1], min(1 / len(examples), _MOST_PULL), np.float32)
+        self._pull[0 if shape.sparse else slice(None)] = 0
 
     def train(
         self,
@@ -82,28 +79,22 @@ class RealNetwork:
         advance: Callable[[float], None] = lambda steps: None,
     ) -> None:
         """Adam, with a pull towards zero. With `cells`, the least useful weights are cut away."""
-        weights, count = self.weights, len(self._rows)
+        weights, count, (first, last) = self.weights, len(self._rows), _PRUNING
         speed, power = np.zeros((2, *weights.shape), np.float32)
-        pull = min(P["l1"] / count, P["l1max"]) * np.append(0, np.ones(len(self._tops))).astype(
-            np.float32
-        )
-        for step, done in enumerate(np.linspace(0, 1, steps, endpoint=False).tolist(), 1):
-            rows = (
-                self._rng.integers(count, size=P["batch"])
-                if count > P["batch"]
-                else np.arange(count)
-            )
-            gradient = self._gradient(rows, max(0.02, 1 - done / P["sharp"]))
+        for step in range(steps):
+            done = step / steps
+            rows = self._rng.integers(count, size=_BATCH) if count > _BATCH else np.arange(count)
+            gradient = self._gradient(rows, max(0.02, 1 - done / _HARDENED))
             speed += 0.1 * (gradient - speed)
-            power += max(0.01, 1 / step) * (gradient**2 - power)
-            rates = P["rate"] * min(1, 2 - 2 * done) / (np.sqrt(power) + 1e-5)
+            power += max(0.01, 1 / (step + 1)) * (gradient**2 - power)
+            rates = _RATE * min(1, 2 - 2 * done) / (np.sqrt(power) + 1e-5)
             weights -= rates * speed
-            weights -= weights.clip(-rates * pull, rates * pull)
-            if cells is not None and step % 25 == 0 and done > P["p0"]:
-                self._prune(power, cells * P["aim"], min(1, (done - P["p0"]) / (P["p1"] - P["p0"])))
+            weights -= np.copysign(np.minimum(np.abs(weights), rates * self._pull), weights)
+            if step % _PRUNE_EVERY == 0:
+                advance(min(_PRUNE_EVERY, steps - step))
+                if cells is not None and done > first:
+                    self._prune(power, cells, min(1, (done - first) / (last - first)))
             weights *= self._allowed
-            if step % 25 == 0:
-                advance(25)
 
     def rounder(self, rows: Array) -> Callable[[float], Draft]:
         """What rounds every layer still in training at a given price, judging by some rows."""
@@ -113,7 +104,7 @@ class RealNetwork:
         curvature[head] = self._loss.take(rows).curvature(self.weights[head] @ signals)
         for layer in reversed(self._layers[:-1]):
             onward = self.weights[:, self._columns(layer)].T ** 2 @ curvature
-            curvature[layer] = P["hard"] * onward * slopes[layer] ** 2
+            curvature[layer] = onward * slopes[layer] ** 2
         values = np.vstack([self._rows[rows].T, signals[1 + self._rows.shape[1] :] > 0])
         weights = self.weights[:, 1:].astype(np.float64) / self._spread
         bias = self.weights[:, 0] - weights @ self._centre
@@ -154,7 +145,7 @@ class RealNetwork:
             sums = self.weights[layer, : columns.start] @ signals[: columns.start]
             slopes[layer] = 1 - np.tanh(sums) ** 2
             if softness:
-                sums += P["noise"] * self._rng.standard_normal(sums.shape, np.float32)
+                sums += _NOISE * self._rng.standard_normal(sums.shape, np.float32)
             signals[columns] = np.tanh(sums / softness) if softness else np.where(sums > 0, 1, -1)
         return signals, slopes
 
@@ -168,27 +159,26 @@ class RealNetwork:
             blame[layer] = onward * slopes[layer]
         return blame @ signals.T
 
-    def _prune(self, power: Floats, cells: float, done: float) -> None:
-        """Keep the weights that do most for their cells, closing in on the budget as `done` nears 1."""
-        weights, allowed, hidden = self.weights[:, 1:], self._allowed[:, 1:], self._layers[-1].start
+    def _prune(self, power: Floats, cells: int, done: float) -> None:
+        """Keep the weights that do most for their cells. The budget is reached as `done` is 1."""
+        weights, allowed = self.weights[:, 1:], self._allowed[:, 1:]
         for layer in reversed(self._layers[:-1]):
             allowed[layer] &= self._allowed[:, self._columns(layer)].any(axis=0)[:, None]
-        rows, columns = np.nonzero(allowed)
-        sizes, tops = np.abs(weights[rows, columns]), self._tops[columns]
-        widths = np.log2(P["fine"] * sizes * tops / self._spread[columns] + 1).clip(
-            1, np.log2(tops + 1)
-        )
-        costs = np.where(tops > 1, 1.2 * widths + 1, 2.3) * (sizes > 0)
-        # A neuron or a comparison is paid for by those who read it.
-        making = np.zeros(len(self._tops))
-        features = len(self._examples.features)
-        making[features:] = 4
-        costs += (making / allowed.sum(axis=0).clip(1))[columns]
-        order = np.argsort(
-            -(sizes**2) * np.sqrt(power[:, 1:][rows, columns]) ** P.get("pw", 2) / (costs + 1e-9)
-        )
-        spent = np.cumsum(costs[order])
-        room = max(cells / 2, cells - 12 * (len(weights) - hidden))
-        limit = room * (6 * allowed.size / room) ** (1 - done) ** 2
-        cut = order[spent > limit]
-        allowed[rows[cut], columns[cut]] = False
+        neurons, inputs = np.nonzero(allowed)
+        sizes = np.abs(weights[neurons, inputs])
+        costs = self._rough_cells(sizes, inputs)
+        order = np.argsort(-(sizes**2) * power[:, 1:][neurons, inputs] / costs)
+        head = self._layers[-1]
+        # A little over, since rounding can shed the rest more wisely; less 12 cells for each output.
+        room = max(cells / 2, 1.1 * cells - 12 * (head.stop - head.start))
+        limit = room * max(1, 6 * allowed.size / room) ** (1 - done) ** 2
+        cut = order[np.cumsum(costs[order]) > limit]
+        allowed[neurons[cut], inputs[cut]] = False
+
+    def _rough_cells(self, sizes: Floats, inputs: Ints) -> Floats:
+        """Each weight's adder, and its share of the neuron or comparison that it reads."""
+        tops = self._tops[inputs]
+        bits = np.log2(1 + 2.5 * sizes * tops / self._spread[inputs]).clip(1, np.log2(tops + 1))
+        adders = np.where(tops > 1, 1.2 * bits + 1, 2.3) * (sizes > 0)
+        shares = 4 * (inputs >= len(self._examples.features)) / np.bincount(inputs)[inputs]
+        return np.asarray(adders + shares + 1e-9)

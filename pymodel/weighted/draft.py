@@ -2,21 +2,21 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
+from itertools import pairwise
 
 import numpy as np
 
 from ..arrays import Floats, Ints
 from ..cost import estimate_cells
-from ..errors import InputError
+from ..errors import require
 from ..examples import Examples
 from ..heads import Bits, Head, Levels, Vote
 from ..layers import Encoder, Layer, Threshold
 from ..network import Network
 
-LEAST_PRICE = 1e-5  # nats a cell: even with room to spare, a thousand cells must gain about 1%
 USUAL_CELLS = 2000  # aimed at when there is no budget
-_PRICES = (1e-7, 10.0)
-_BISECTIONS = 8
+_PRICES = (1e12, *np.geomspace(0.1, 1e-7, 9))  # the first buys nothing at all
+_BISECTIONS = 5
 
 
 @dataclass(frozen=True, eq=False)
@@ -41,7 +41,7 @@ class Sums:
 
 @dataclass(frozen=True, eq=False)
 class Draft:
-    """Signals are the features, the encoder's bits, then each layer's. The last layer is the head."""
+    """Signals are the features, the encoder's bits, then each layer's. The last is the head."""
 
     encoder: Encoder
     layers: tuple[Sums, ...] = ()
@@ -98,28 +98,51 @@ class Draft:
         return ending(Levels(wires, weights, 0 * bias, examples.names, steps, offsets, drops=drops))
 
 
+def least_price(examples: Examples) -> float:
+    """The nats that a cell must gain even with room to spare; more when few rows vouch for it."""
+    return 1e-5 + 0.005 / len(examples)
+
+
 def best_within(
     cells: int | None,
     examples: Examples,
     draft_at: Callable[[float], Draft],
     badness: Callable[[Draft], float],
 ) -> Draft:
-    """Search for the price of a cell that gives the best draft that fits."""
+    """The best draft that fits, of those made as the price of a cell falls."""
     few = examples.take(np.arange(min(len(examples), 64)))  # cells do not depend on the rows
-    low, high = _PRICES
-    fitting = []
-    for attempt in range(_BISECTIONS + 1):
-        if attempt == _BISECTIONS and fitting:
-            break
-        price = (low * high) ** 0.5 if attempt < _BISECTIONS else 1e9
+    fitting: list[tuple[float, int, Draft]] = []
+
+    def cells_at(price: float) -> int:
         draft = draft_at(price)
         used = estimate_cells(draft.network(few))
-        if fits := cells is None or used <= cells:
-            fitting.append((badness(draft) + LEAST_PRICE * used, attempt, draft))
-        low, high = (low, price) if fits else (price, high)
-    if not fitting:
-        raise InputError(f"the smallest network takes {used} cells, not {cells}; allow more cells")
-    return min(fitting)[2]
+        if used <= limit:
+            # Small weights are easier to read, even where they take no fewer cells.
+            size = used + sum(np.log2(abs(each.weights).clip(1)).sum() for each in draft.layers)
+            fitting.append((badness(draft) + least_price(examples) * size, used, draft))
+        return used
+
+    def best() -> tuple[float, int, Draft]:
+        return min(fitting, key=lambda each: each[:2])
+
+    limit = np.inf if cells is None else cells
+    check_least(cells_at(_PRICES[0]), cells)
+    for high, low in pairwise(_PRICES):
+        if (used := cells_at(low)) > limit:
+            for _ in range(_BISECTIONS):
+                price = (low * high) ** 0.5
+                low, high = (low, price) if cells_at(price) <= limit else (price, high)
+            break
+        if used > 2 * best()[1] + USUAL_CELLS:  # more cells have stopped paying
+            break
+    return best()[2]
+
+
+def check_least(least: int, cells: int | None) -> None:
+    require(
+        cells is None or least <= cells,
+        f"the smallest network takes {least} cells, and the budget is {cells}; allow more cells",
+    )
 
 
 def _lines(levels: Floats, targets: Floats) -> tuple[Floats, Floats]:

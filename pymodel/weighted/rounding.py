@@ -1,6 +1,6 @@
 """From real weights to the few shifts and adds that are worth their cells.
 
-A weight becomes a sum of digits, each the input shifted and added or taken away. A right shift drops
+A weight becomes a few digits, each the input shifted and added or taken away. A right shift drops
 bits, so small weights make narrow adders. Weights are rounded one at a time, least useful first,
 and those that remain move to make up for the error: Babai's nearest plane, with a price on cells.
 """
@@ -53,7 +53,9 @@ class Rounding:
         self._wires = np.flatnonzero(weights.any(axis=0))
         self._signals, self._tops = signals[self._wires], tops[self._wires]
         weights, values = weights[:, self._wires], self._signals.astype(np.float64)
-        curvature = curvature + _EVEN_SHARE * curvature.mean(axis=1, keepdims=True) + 1e-12
+        # Where every answer is sure there is no curvature, but large errors would still matter.
+        even = _EVEN_SHARE * (curvature.mean(axis=1, keepdims=True) + 1 / values.shape[1])
+        curvature = curvature + even
         self._shares = curvature / curvature.sum(axis=1, keepdims=True)
         self._means = ((weights @ values) * self._shares).sum(axis=1) + bias
         self._sums = [_factored(values, *each) for each in zip(weights, curvature, strict=True)]

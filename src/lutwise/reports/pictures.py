@@ -42,6 +42,8 @@ def diagram(figure: Figure, network: Network, values: Array | None = None) -> st
         for part, start in zip((*network.layers, head), network.starts, strict=True)
         for source, target, weight in _wires(part)
     ]
+    weights = [weight for *_, weight in wires if weight]
+    labelled = len(weights) <= _MOST_LABELLED and all(weight % 1 == 0 for weight in weights)
     axes = figure.subplots()
     axes.set(xlim=(-0.5, len(counts) - 0.5), ylim=(0, 1))
     axes.axis("off")
@@ -56,11 +58,11 @@ def diagram(figure: Figure, network: Network, values: Array | None = None) -> st
             linewidth=width,
             alpha=0.4 if ends[1, 0] - ends[0, 0] > 1 else 0.8,
         )
-        if weight and sum(bool(each[2]) for each in wires) <= _MOST_LABELLED:
+        if weight and labelled:
             patch = {"facecolor": "white", "edgecolor": "none", "pad": 1}
             spot = ends[1] + (ends[0] - ends[1]) * 0.3 / (ends[1, 0] - ends[0, 0])
             axes.text(
-                *spot, f"{weight:.3g}", color=colour, size=8, ha="center", va="center", bbox=patch
+                *spot, f"{weight:.0f}", color=colour, size=8, ha="center", va="center", bbox=patch
             )
 
     notes = {
@@ -165,9 +167,9 @@ def _wires(part: Layer | Head) -> Iterator[tuple[int, int, float | None]]:
 
 
 def _outputs(head: Head) -> list[str]:
-    return (
-        [f"{head.names[0]} {c}" for c in head.classes] if isinstance(head, Vote) else [*head.names]
-    )
+    if isinstance(head, Vote):
+        return [c if isinstance(c, str) else f"{head.names[0]} = {c}" for c in head.classes]
+    return list(head.names)
 
 
 def _answer(head: Head, outputs: Ints) -> str:

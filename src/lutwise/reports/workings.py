@@ -16,7 +16,7 @@ from ..pymodel.signals import Signals
 from ..pymodel.weights import Weighted
 
 _LETTERS = {Encoder: "c", Lookup: "t", Threshold: "n"}
-_MOST_COLUMNS = 12  # of weights; more become a formula
+_MATRIX_WIDTH = 72  # in characters; wider weights become formulas
 _MOST_ITEMS = 8  # in one cell
 _MOST_ENTRIES = 32  # of a table that is spelt out
 
@@ -152,7 +152,7 @@ class Workings:
             f"({self._names[wire]}>>{drop})" if drop else self._names[wire]
             for wire, drop in zip(part.wires, part.drops, strict=True)
         ]
-        if len(terms) <= _MOST_COLUMNS:
+        if sum(max(len(term), 2) + 2 for term in terms) <= _MATRIX_WIDTH:
             middle = list(zip(terms, part.weights.T, strict=True))
         else:
             middle = [("weights", [self._formula(terms, weights) for weights in part.weights])]
