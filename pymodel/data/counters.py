@@ -32,10 +32,10 @@ def counts(name: str, column: Column, named: bool) -> Literal["time", "rows", "p
     if len(values) < 4 or not steps.any():
         return None
     # A few steps may go back: logs are joined together, and robots restart.
-    rises = (steps > 0).sum() >= max(3, 30 * (steps < 0).sum())
+    rises = bool((steps > 0).sum() >= max(3, 30 * (steps < 0).sum()))
     is_index = named and words in ("column1", "unnamed_0")  # as pandas writes and reads it
-    is_time, is_row = _TIME.fullmatch(words), _ROW.fullmatch(words) or is_index
-    if is_time and (rises or values.min() > 1e9):
+    is_time, is_row = bool(_TIME.fullmatch(words)), _ROW.fullmatch(words) or is_index
+    if is_time + rises + (values.min() > 1e9) >= 2:  # seconds since 1970 are that large
         return "time"
     if is_row and len(np.unique(values)) > 0.9 * len(values) and (values % 1 == 0).all():
         return "rows"
@@ -49,4 +49,4 @@ def counts(name: str, column: Column, named: bool) -> Literal["time", "rows", "p
         usual = np.median(steps)
         is_steady = np.median(abs(steps - usual)) < usual / 5
         return "time" if is_steady or not named else "perhaps"
-    return "perhaps" if is_time or is_row or (rises and (steps > 0).sum() >= 20) else None
+    return "perhaps" if is_time or is_row or rises else None

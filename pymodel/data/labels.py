@@ -81,6 +81,8 @@ def table_targets(table: Table, outputs: Sequence[int], regress: bool) -> dict[s
     lone = [classes[k] for k in np.flatnonzero(np.bincount(index) == 1)]
     if lone and len(table) >= 4 * len(classes) + _ENOUGH_ROWS:
         log.warning("Only one row is labelled %s. Is that a slip?", listed(lone))
+    elif len(lone) >= _ENOUGH_ROWS:
+        log.warning("%s has many values that occur once: %s.", where, listed(lone, 3))
     return {"task": "vote", "targets": index[:, None], "names": names, "classes": tuple(classes)}
 
 

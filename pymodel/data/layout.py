@@ -25,6 +25,7 @@ MAX_CELLS = 250_000_000
 _HEAD_ROWS = 200
 _BATCH_CELLS = 1 << 18
 _UNIT = re.compile(r"\D{0,3}|[(\[].*")
+_TOTAL = re.compile(r"(?i)(grand |sub)?(totals?|sum|average|mean):?")
 _LABELS = {"label", "class", "target"}
 
 
@@ -50,14 +51,26 @@ def tabulate(
     if above := [head[k] for k in range(start) if k != header]:
         lines = ", ".join(str(line) for line, _ in above[:5]) + (", ..." if above[5:] else "")
         first = quote(tidy(" ".join(above[0][1])))
-        log.warning("%s: dropped %s %s above the data (%s).", source, unit, lines, first)
+        units = unit + "s" * (len(above) > 1)
+        log.warning("%s: dropped %s %s above the data (%s).", source, units, lines, first)
     point = decimal_point(islice(chain(*cells[start:]), 5000), point)
     names = _names(None if header is None else cells[header], width)
     table = Table(source, names, [], np.empty(0, int), header is not None, unit)
     _fill(table, head[start:], rows, point, shortcut)
     if unit == "line":
         table.edges = (head[0][0], int(table.lines[-1]))
+    _reject_total(table)
     return table
+
+
+def _reject_total(table: Table) -> None:
+    """A spreadsheet often ends with a row that sums up the others."""
+    first = table.columns[0]
+    if len(table) > 10 and _TOTAL.fullmatch(str(first[-1])):
+        is_same = first.cells == first[-1]
+        if is_same.sum() == 1:
+            table.reject(is_same, 0, "sums up the other rows")
+            table.edges += (int(table.lines[-1]),)
 
 
 def _survey(rows: list[list[str]], expected: set[str]) -> tuple[int | None, int, int]:
@@ -148,7 +161,7 @@ def _parse(table: Table, rows: list[Row], first: int, point: str) -> Batch | Non
     for row, (_, cells) in enumerate(rows, first):
         if len(cells) != width and (len(cells) < width or _width(cells) > width):
             found = min(len(cells), max(width, _width(cells)))
-            table.faults[row] = f"has {found} values and not {width}".format
+            table.faults[row] = f"has {found} value{'s' * (found != 1)} and not {width}".format
             cells[:] = [""] * width
     lines, texts = zip(*rows, strict=True)
     columns = islice(zip(*texts, strict=False), width)

@@ -51,7 +51,7 @@ def read_examples(
     return Examples(
         **table_inputs(table, inputs),
         **table_targets(table, outputs, regress),
-        ordered=ordered or timed,
+        ordered=ordered or timed or table.timed,
     )
 
 

@@ -1,11 +1,12 @@
 """Where data comes from. Each source gives a `Table`, or arrays."""
 
+import io
 import os
 import zipfile
 import zlib
 from collections.abc import Collection, Iterator
 from pathlib import Path
-from typing import Any
+from typing import Any, BinaryIO
 
 import numpy as np
 
@@ -21,7 +22,7 @@ from .table import Table
 Data = PathLike | Any  # a file, a pandas frame, an array of rows, or arrays (X, y)
 
 MAX_BYTES = 1 << 30
-_WORKBOOKS = {".xlsx", ".xlsm", ".ods"}
+_ZIP, _XLS = b"PK\3\4", b"\xd0\xcf\x11\xe0"  # how workbooks start, whatever they are named
 
 
 def is_arrays(data: Data) -> bool:
@@ -35,13 +36,12 @@ def read_table(data: Data, expected: Collection[str] = ()) -> Table:
         return frame_table(frame)
     path = Path(data)
     with progress(f"Reading {path}"):
-        if path.suffix.lower() in _WORKBOOKS:
-            return tabulate(str(path), _sheet_rows(path), expected, unit="row")
-        from .text import Text
+        content = _content(path)
+        if content.startswith((_ZIP, _XLS)):
+            return tabulate(str(path), _sheet_rows(path, content), expected, unit="row")
+        from .text import text_table
 
-        text = Text(str(path), _content(path))
-        point = "," if text.separator == ";" else "."
-        return tabulate(str(path), text.rows(), expected, point, shortcut=text.batch)
+        return text_table(str(path), content, expected)
 
 
 def frame_table(frame: Any) -> Table:
@@ -98,7 +98,8 @@ def _as_frame(data: Data) -> Any:
 def _npz(path: Path, keys: list[str]) -> tuple[Array, ...]:
     with path.open("rb") as file:
         try:
-            _check_unpacked(path)
+            _check_unpacked(path, file)
+            file.seek(0)
             arrays = np.load(file, allow_pickle=False)
             held = ", ".join(arrays.files) or "nothing"
             for key in keys:
@@ -110,18 +111,18 @@ def _npz(path: Path, keys: list[str]) -> tuple[Array, ...]:
             raise InputError(f"{path} is not a usable .npz file ({error}); save it again") from None
 
 
-def _sheet_rows(path: Path) -> Iterator[Row]:
+def _sheet_rows(path: Path, content: bytes) -> Iterator[Row]:
     """The largest sheet. The others tend to hold notes and charts."""
     from python_calamine import CalamineError, CalamineWorkbook
 
-    with path.open("rb") as file:
-        try:
-            _check_unpacked(path)
-            book = CalamineWorkbook.from_filelike(file)
-            sheets = (book.get_sheet_by_name(n, load_merged_cells=False) for n in book.sheet_names)
-            sheet = max(sheets, key=lambda sheet: sheet.height * sheet.width)
-        except (CalamineError, ValueError, zipfile.BadZipFile) as error:
-            raise InputError(f"{path} is not a usable workbook ({error}); save it again") from None
+    try:
+        if content.startswith(_ZIP):
+            _check_unpacked(path, io.BytesIO(content))
+        book = CalamineWorkbook.from_filelike(io.BytesIO(content))
+        sheets = (book.get_sheet_by_name(n, load_merged_cells=False) for n in book.sheet_names)
+        sheet = max(sheets, key=lambda sheet: sheet.height * sheet.width)
+    except (CalamineError, ValueError, zipfile.BadZipFile) as error:
+        raise InputError(f"{path} is not a usable workbook ({error}); save it again") from None
     if len(book.sheet_names) > 1:
         log.warning("%s: read the largest sheet, %r.", path, sheet.name)
     top, _ = sheet.start or (0, 0)
@@ -129,8 +130,8 @@ def _sheet_rows(path: Path) -> Iterator[Row]:
         yield line, [repr(c).removesuffix(".0") if type(c) is float else str(c) for c in row]
 
 
-def _check_unpacked(path: Path) -> None:
-    with zipfile.ZipFile(path) as archive:
+def _check_unpacked(path: Path, file: BinaryIO) -> None:
+    with zipfile.ZipFile(file) as archive:
         _check_size(path, sum(member.file_size for member in archive.infolist()))
 
 

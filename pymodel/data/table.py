@@ -27,6 +27,7 @@ class Table:
     has_header: bool = True
     unit: str = "line"
     edges: tuple[int, ...] = ()
+    timed: bool = False  # its lines had time stamps
     faults: dict[int, Callable[[int], str]] = field(default_factory=dict)
 
     def __len__(self) -> int:
@@ -58,7 +59,7 @@ class Table:
             other_way = "drop such rows" if skip_bad_rows is None else "pass --skip-bad-rows"
             raise InputError(f"{self._describe(inner[0])}.{others} Mend the table, or {other_way}.")
         for row in sorted({*bad} - {*inner}):
-            log.warning("Dropped a broken line: %s.", self._describe(row))
+            log.warning("%s. That row was dropped.", self._describe(row))
         if inner:
             rows = "1 bad row:" if len(inner) == 1 else f"{len(inner):,} bad rows, the first"
             log.warning("Skipped %s %s.", rows, self._describe(inner[0]))

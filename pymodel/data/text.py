@@ -4,7 +4,7 @@ import csv
 import io
 import re
 from collections import deque
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from itertools import islice
 
 import numpy as np
@@ -14,20 +14,37 @@ from clevercsv import Sniffer
 from ..errors import InputError
 from ..progress import log
 from .column import Column
-from .layout import Batch, Row
+from .layout import Batch, Row, tabulate
+from .monitor import Wrapping
+from .table import Table
 
 # In this order. Left to rank them itself, the library takes a UTF-8 arrow for accented letters.
 _ENCODINGS = ["utf_8", "utf_16", "utf_32", "cp1252", "latin_1"]
-_MONITOR_STAMP = re.compile(r"\A\d\d:\d\d:\d\d\.\d{3} -> ")  # from Arduino's serial monitor
+_OPEN_QUOTE = re.compile(r'(?<![^,;\t| ])"')
 
 
-class Text:
+def text_table(source: str, content: bytes, expected: Collection[str]) -> Table:
+    text = _Text(source, content)
+    point = "," if text.separator == ";" else "."
+    table = tabulate(source, text.rows(), expected, point, shortcut=text.batch)
+    table.timed, names = text.wrapping.stamped, text.wrapping.names
+    if names and len(table.names) - len(names) in (0, 1):
+        table.names, table.has_header = [*names, "label"][: len(table.names)], True
+    return table
+
+
+class _Text:
     """Gives any row through `rows`, and plain stretches several times faster through `batch`."""
 
     def __init__(self, source: str, content: bytes) -> None:
         self._source = source
-        self._file = io.TextIOWrapper(io.BytesIO(self._utf8(content)), "utf-8-sig")
-        self._ahead = deque(islice(self._file, 100))
+        file = io.TextIOWrapper(io.BytesIO(self._utf8(content)), "utf-8-sig")
+        head = [file.readline(), *islice(file, 99)]
+        if head[0].count('"') % 2 and "".join(head).count('"') % 2:  # noise, and no quotation
+            head[0] = _OPEN_QUOTE.sub("", head[0])
+        self.wrapping = Wrapping.of(head)
+        self._file = file if self.wrapping == Wrapping() else map(self.wrapping.remove, file)
+        self._ahead = deque(map(self.wrapping.remove, head))
         self._taken, self._ended = 0, False
         sample = "".join(line[:1000].rstrip() + "\n" for line in self._ahead)
         dialect = Sniffer().sniff(sample, delimiters=list(",;\t| "))
@@ -62,17 +79,22 @@ class Text:
         return numbers, [Column.parse(values[name].copy()) for name, _ in kinds]
 
     def _lines(self) -> Iterator[str]:
-        while line := self._ahead.popleft() if self._ahead else self._file.readline():
+        while line := self._ahead.popleft() if self._ahead else next(self._file, ""):
             self._taken += 1
-            line = _MONITOR_STAMP.sub("", line)
             yield line.expandtabs(1).strip().removeprefix("# ") if self.separator == " " else line
         self._ended = True
 
     def _utf8(self, content: bytes) -> bytes:
+        # A log may start with noise and stop inside a character, so its other lines decide.
+        inner = content[content.find(b"\n") + 1 : content.rfind(b"\n")]
+        sample = content if inner.isascii() or b"\0" in inner else inner
         matches = from_bytes(
-            content, threshold=100, cp_isolation=_ENCODINGS, preemptive_behaviour=False
+            sample, threshold=100, cp_isolation=_ENCODINGS, preemptive_behaviour=False
         )
-        match = min(matches, key=lambda match: _ENCODINGS.index(match.encoding))
-        if not match.encoding.startswith("utf"):
-            log.warning("%s is not UTF-8, so it was read as Western European text.", self._source)
-        return str(match).encode().replace(b"\0", b"")
+        encoding = min((match.encoding for match in matches), key=_ENCODINGS.index)
+        if not encoding.startswith("utf"):
+            log.warning(
+                "%s was read as Western European text. If names look wrong, save it as UTF-8.",
+                self._source,
+            )
+        return content.decode(encoding, "ignore").encode().replace(b"\0", b"")

@@ -22,6 +22,7 @@ ROWS = [
     for k in range(40)
 ]
 TABLE = [NAMES, *ROWS]
+TOTAL = [*TABLE, ["9", "9", "9", LABELS[0]]]
 COMMAS = [NAMES, *([cell.replace(".", ",") for cell in row] for row in ROWS)]
 
 
@@ -106,6 +107,14 @@ SAME = {
     "trailing separator": text().replace("\n", ",\n"),
     "decomposed accents": text().replace("ö", "o\N{COMBINING DIAERESIS}"),
     "serial monitor": "".join(f"12:00:01.250 -> {line}" for line in text().splitlines(True)),
+    "stamps in brackets": "".join(f"[2026-03-01 12:00:01] {x}" for x in text().splitlines(True)),
+    "noise that is no UTF-8": b"\xf8\x81\xff\n" + text().encode(),
+    "noise with a quotation mark": '"#3\n' + text(),
+    "cut inside a character": (text() + "0.3,51,1.2,влево").encode()[:-1],
+    "a total": text(
+        with_column("pupil", [*(f"{chr(65 + k)}nna" for k in range(40)), "Total"], TOTAL)
+    ),
+    "slow clock": text(with_column("x", 1_770_000_000 + np.arange(40) // 8)),
     "junk first line": "\0\x7f#3,9\n" + text(),
     "cut last line": text() + "0.3,51",
     "cut last label": text() + "0.3,51,1.2,go o",
@@ -139,6 +148,7 @@ def test_a_variant_gives_the_same_examples(variant, file, clean):
         text(ROWS),
         text(COMMAS[1:], ";"),
         text(ROWS, " "),
+        "".join(f"({', '.join(row[:3])}, {row[3]!r})\n" for row in ROWS),
         "2,go on\n" + text(ROWS) + "0.1,2",
         "x7,12,0.5,go on\n" + text(ROWS),
         "Log of run 3 in 2 halls\n" + text(ROWS, " "),
@@ -152,6 +162,17 @@ def test_a_table_needs_no_header(content, file, clean):
     for rows in (TABLE, ROWS, [row[:3] for row in ROWS]):
         if "1000," not in content or len(rows[0]) == 3:
             assert (read_codes(network_for(got), file(text(rows))) == clean.codes).all()
+
+
+@pytest.mark.parametrize("form", ["L:{},M:{},R:{},label:{}\n", "L = {}\tM = {}\tR = {}\t{}\n"])
+def test_a_plotter_names_its_values(form, file, clean):
+    lines = [form.format(*row) for row in ROWS]
+    got = read_examples(file("".join([lines[0][5:], *lines])))
+    assert_same(got, clean, named=False)
+    assert [*(feature.name for feature in got.features), *got.names] == ["L", "M", "R", "label"]
+    lines[4] = lines[4].translate(str.maketrans("LR", "RL"))
+    with pytest.raises(InputError, match="line 5,"):
+        read_examples(file("".join(lines)))
 
 
 def test_a_western_code_page_is_read(file):
@@ -238,12 +259,17 @@ def test_an_unusable_table_is_refused(content, message, file):
         ("a slip of case", "'Go On' as 'go on'", False),
         ("pandas index", "numbers the rows", False),
         ("milliseconds", "'ms': it tells the time", True),
+        ("a total", "'Total' sums up", False),
         ("dates", "'when': it tells the time", True),
     ],
 )
 def test_nothing_is_dropped_or_changed_silently(variant, notice, ordered, file, caplog):
     assert read_examples(file(SAME[variant])).ordered == ordered
     assert notice in caplog.text
+
+
+def test_a_monitors_stamps_say_that_rows_follow_in_time(file):
+    assert read_examples(file(SAME["serial monitor"])).ordered
 
 
 def test_codes_that_mean_something_by_their_case_stay_apart(file, caplog):
@@ -376,7 +402,7 @@ def test_an_npz_has_a_part_for_training_and_one_for_the_rest(tmp_path):
 @pytest.mark.parametrize("suffix", ["npz", "xlsx"])
 def test_an_archive_is_refused_if_damaged_or_huge_inside(suffix, tmp_path, monkeypatch):
     path = tmp_path / f"a.{suffix}"
-    path.write_text("a,b\n1,2\n")
+    path.write_bytes(b"PK\3\4 cut short")
     with pytest.raises(InputError, match="not a usable"):
         read_examples(path)
     with zipfile.ZipFile(path, "w", zipfile.ZIP_DEFLATED) as archive:
