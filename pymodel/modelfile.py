@@ -58,7 +58,10 @@ def read(network: Callable[..., N], path: PathLike) -> N:
         require(document["format"] == FORMAT, "it is another kind of file")
         if document["version"] <= VERSION:
             require(document["version"] == VERSION, "its version is unknown")
-            require(document["sha256"] == _digest(document["network"]), "its checksum is wrong")
+            require(
+                document["sha256"] == _digest(document["network"]),
+                "it has changed since it was saved",
+            )
             return network(**_parts(document["network"]))
     except (ArithmeticError, LookupError, RecursionError, TypeError, ValueError) as error:
         cause = error if isinstance(error, InputError) else "it is damaged or another kind of file"
