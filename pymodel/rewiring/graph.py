@@ -32,6 +32,7 @@ class Graph(NamedTuple):
         sizes = [WORD * words_for(size) for size in (comparisons, *spares)]
         tiers = np.cumsum([0, *sizes, weights.size])
         readers = (np.arange(tiers[-1]) >= tiers[-2]).astype(np.int64)
+        readers[NOTHING] = 1 << 30  # so that it is never built or taken away
         cells = np.ones(tiers[-1], np.float32)
         cells[comparisons : tiers[1]] = np.inf
         cells[NOTHING] = 0

@@ -214,6 +214,9 @@ def _grow(graph: Graph, batch: Batch, effort: Effort, node: int, stakes: Stakes,
     slot = int(rng.random() * CELL_WIRES)
     wires = graph.wires[node].copy()
     lowest, above = tier_of(graph, wires[slot]) + 1, tier_of(graph, node)
+    copying = lowest > 1 and graph.readers[wires[slot]] > 1 and (lowest == above or rng.random() < 0.5)
+    if copying:
+        lowest, above = lowest - 1, lowest
     if lowest >= above or graph.room[0] < 1:
         return
     tier = lowest + int(rng.random() * (above - lowest))
@@ -231,7 +234,7 @@ def _grow(graph: Graph, batch: Batch, effort: Effort, node: int, stakes: Stakes,
         before += gaps[count] * (addresses[k] >> slot & 1)
         count += effect != 0
     for k in range(CELL_WIRES):
-        graph.wires[child, k] = NOTHING if k else wires[slot]
+        graph.wires[child, k] = graph.wires[wires[slot], k] if copying else NOTHING if k else wires[slot]
     grown = wires.copy()
     grown[slot] = child
     paid = effort.discount * effort.price * rewire(graph, node, grown)

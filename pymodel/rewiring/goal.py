@@ -1,0 +1,94 @@
+"""What the votes should add up to for each kind of task, and the network that they become."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from ..arrays import Floats, Ints
+from ..examples import Examples
+from ..heads import Bits, Head, Levels, Vote
+from ..layers import CELL_WIRES, Encoder, Layer, Lookup, Threshold
+from ..network import Network
+from .batch import LOGISTIC, SOFTMAX, SQUARED
+from .cuts import Cuts
+from .graph import NOTHING, Graph
+
+
+@dataclass(frozen=True)
+class Goal:
+    """A task as outputs and a loss. Two classes need only one output, as a yes or no does."""
+
+    examples: Examples
+
+    @property
+    def loss(self) -> int:
+        if self.examples.task == "levels":
+            return SQUARED
+        return SOFTMAX if len(self.examples.classes) > 2 else LOGISTIC
+
+    @property
+    def outputs(self) -> int:
+        return len(self.examples.classes if self.loss == SOFTMAX else self.examples.names)
+
+    def wanted(self, examples: Examples) -> Floats:
+        """`[output, row]`: probabilities, or levels in standard deviations from mid-range."""
+        targets = examples.targets.T
+        if self.loss == SOFTMAX:
+            targets = targets == np.arange(self.outputs)[:, None]
+        elif self.loss == SQUARED:
+            middle, unit = self._scaling()
+            targets = (targets - middle[:, None]) / unit[:, None]
+        return np.ascontiguousarray(targets, np.float32)
+
+    def votes(self, voters: int, sharpness: float) -> tuple[Ints, float]:
+        """Each voter's weight, and what a weight of one adds to a logit or a level."""
+        weights = np.ones((self.outputs, voters), np.int64)
+        if self.loss != SQUARED:
+            return weights, sharpness / voters**0.5 * (1 if self.loss == SOFTMAX else 1.5)
+        weights <<= np.arange(voters)[::-1] * min(voters, 3) // voters  # coarse votes, then fine
+        reach = max(float(np.abs(self.wanted(self.examples)).max()), 1e-9)
+        return weights, 2 * reach / int(weights[0].sum())
+
+    def network(self, graph: Graph, cuts: Cuts, step: float) -> Network:
+        """The tables that are built, a layer for each tier."""
+        built = graph.readers > 0
+        built[NOTHING] = not built[NOTHING + 1 : graph.tiers[1]].any()  # a table must read something
+        numbers = len(self.examples.features) + np.cumsum(built) - 1
+        compared = built[: len(cuts)]
+        layers: list[Layer] = [Encoder(cuts.features[compared], cuts.cuts[compared])]
+        for start, stop in zip(graph.tiers[1:], graph.tiers[2:], strict=False):
+            if len(nodes := start + np.flatnonzero(built[start:stop])):
+                wires = graph.wires[nodes]
+                spare = wires == NOTHING
+                read = np.arange(1 << CELL_WIRES) & (~spare @ (1 << np.arange(CELL_WIRES)))[:, None]
+                filler = np.maximum(numbers[wires.max(axis=1)], len(self.examples.features))
+                wires = np.where(spare, filler[:, None], numbers[wires])
+                layers.append(Lookup(wires, graph.tables[nodes, None] >> read & 1))
+        head = self._head(numbers[graph.tiers[-2] :], graph.weights, step, layers)
+        return Network(self.examples.features, layers, head)
+
+    def _head(self, voters: Ints, votes: Ints, step: float, layers: list[Layer]) -> Head:
+        names, classes = self.examples.names, self.examples.classes
+        weights = np.kron(np.eye(self.outputs, dtype=np.int64), votes[0])
+        most, zeros = votes.sum(axis=1), np.zeros(self.outputs, np.int64)
+        if self.loss == SQUARED:
+            middle, unit = self._scaling()
+            return Levels(voters, weights, zeros, names, step * unit, middle - step * unit * most / 2)
+        if self.loss == SOFTMAX:
+            return Vote(voters, weights, zeros, classes, names)
+        if classes:
+            sides = slice(len(classes))
+            weights, bias = np.vstack([0 * weights, weights]), np.append(most // 2, 0)
+            return Vote(voters, weights[sides], bias[sides], classes, names)
+        if len(voters) == self.outputs:
+            return Bits(voters, names)
+        layers.append(Threshold(voters, weights, most // 2))
+        return Bits(voters[-1] + 1 + np.arange(self.outputs), names)
+
+    def _scaling(self) -> tuple[Floats, Floats]:
+        targets = self.examples.targets
+        middle = (targets.min(axis=0) + targets.max(axis=0)) / 2
+        reach, spread = targets.max(axis=0) - middle, targets.std(axis=0)
+        # Every level spans the same number of votes.
+        widest = np.divide(reach, spread, out=np.ones_like(reach), where=spread > 0).max()
+        return middle, reach / widest + (reach == 0) * 1e-12
