@@ -57,7 +57,7 @@ class Clusters(Discriminators):
         ]
         return np.asarray(np.concatenate(parts).argmax(axis=1))
 
-    def _write(self, codes: Ints, targets: Array, stretch: int) -> None:
+    def write(self, codes: Ints, targets: Array) -> None:
         rams, marks, growth = self.rams, self._marks(targets), self.growth
         contents, sizes = rams.contents, rams.totals.copy()
         contents.reserve(sizes.max() + np.bincount(marks.columns.ravel()).max())
@@ -66,7 +66,7 @@ class Clusters(Discriminators):
             entries = rams.enter(codes[rows])
             lines, line_of, columns = contents.lines, contents.line_of, marks.columns[rows]
             contents.used = _join(lines, line_of, contents.used, entries, columns, sizes, *rule)
-        rams.record(codes, marks, stretch)
+        rams.record(codes, marks, self._stretch(len(codes)))
 
     def _head(self, wires: Ints, tallies: Ints) -> tuple[list[Layer], Head]:
         """Compare every two rival discriminators. A choice wins if one of its own is unbeaten."""

@@ -20,6 +20,7 @@ from .wires import all_agree, last_outputs, place_values
 
 _PATIENCE = 3  # levels tried after the best one
 _SHARPNESS = 4.0  # of the loss that ranks RAMs, over the root of their number
+_ROUND, _LEADERS = 8, 40  # so many RAMs are picked from so many, before all are priced again
 
 
 class Discriminators(Model):
@@ -83,20 +84,21 @@ class Discriminators(Model):
         # Few RAMs want another level than many do, so tune it on about as many as will be kept.
         _, bleach = self._best_level(counts[:: max(1, 3 * len(counts) // (2 * most))].copy(), marks)
         fired: Array = (counts > bleach).reshape(*counts.shape[:2], self.outputs, self.choices, -1)
-        fired, wanted = (
-            np.asarray(fired.any(axis=-1), np.int8),
-            self._wanted(marks)[None, ..., None],
-        )
+        fired = np.asarray(fired.any(axis=-1), np.int8)
         # A RAM multiplies each rival's odds against the right choice, so one product prices all.
-        lead: Array = fired - np.take_along_axis(fired, wanted, axis=-1)
+        lead: Array = fired - np.take_along_axis(fired, self._wanted(marks)[None, ..., None], -1)
         sharpness = np.float32(_SHARPNESS / np.sqrt(most))
         factors = np.exp(sharpness * lead.reshape(len(lead), -1))
         odds = np.ones(fired.shape[1:], np.float32)
         order: list[int] = []
-        for _ in range(min(most, len(factors))):
-            losses = factors @ odds.ravel()
-            losses[order] = np.inf
-            order.append(int(losses.argmin()))
+        for place in range(min(most, len(factors))):
+            if place < _ROUND or place % _ROUND == 0:  # later picks seldom upset the leaders
+                losses = factors @ odds.ravel()
+                losses[order] = np.inf
+                leaders = losses.argsort()[:_LEADERS]
+                own = factors[leaders]
+            losses = np.where(np.isin(leaders, order), np.inf, own @ odds.ravel())
+            order.append(int(leaders[losses.argmin()]))
             odds *= factors[order[-1]].reshape(odds.shape)
             odds /= odds.sum(axis=-1, keepdims=True)
         return np.array(order)

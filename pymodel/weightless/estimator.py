@@ -87,22 +87,21 @@ class WeightlessEstimator(NetworkEstimator):
             kept = (np.diff(own, prepend=-1) > 0) | (is_wide[:, None] & (not searching))
             return self._tuples(own, np.flatnonzero(kept), size, rams, rng)
 
-        def train(tuples: Tuples) -> Model:
-            model = self._model(tuples, examples, np.random.default_rng(seed))  # one sample for all
-            model.learn(examples.codes, examples.targets)
-            return model
+        def empty(tuples: Tuples) -> Model:
+            return self._model(tuples, examples, np.random.default_rng(seed))  # one sample for all
 
         if searching:
             open_sizes = search.SIZES if self.hash_bits is None else search.HASHED_SIZES
             sizes = open_sizes if self.tuple_size is None else [self.tuple_size]
             open_levels = search.LEVELS[: None if is_wide.any() else 1]
             levels = open_levels if self.levels is None else [self.levels]
-            model = search.search(examples, budget or ICEBREAKER, sizes, levels, draw, train)
+            model = search.search(examples, budget or ICEBREAKER, sizes, levels, draw, empty)
         else:
             size = BLOCK_ADDRESS_BITS if self.tuple_size is None else self.tuple_size
             usual = min(_USUAL_LEVELS, max(1, _USUAL_BITS // len(examples.features)))
             usual = usual if self.mapping is None else 1
-            model = train(draw(size, usual if self.levels is None else self.levels, self.rams))
+            tuples = draw(size, usual if self.levels is None else self.levels, self.rams)
+            model = empty(tuples).learn(examples.codes, examples.targets)
         self._network = network_of(model, budget) if budget else None
         self.model_, self._budget = model, budget
         self._takes_codes = all(f.scale == 1 and f.offset == 0 for f in examples.features)

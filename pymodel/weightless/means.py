@@ -88,6 +88,10 @@ class Means(Model):
     def _power(self) -> float | None:
         return _POWERS.get(self.mean) if isinstance(self.mean, str) else float(self.mean)
 
+    @property
+    def _centre(self) -> Array:
+        return np.asarray(self.rams.totals[1:] / max(1, self.rams.totals[0]))
+
     def _means(self, values: Array) -> Array:
         """Each entry's mean. An empty one has the mean of all rows."""
         counts = values[..., :1]
@@ -115,11 +119,7 @@ class Means(Model):
         return np.asarray((means**power).mean(axis=0, where=seen) ** (1 / power))
 
     def _tune(self, values: Array, marks: Marks) -> None:
-        targets, totals = marks.amounts[:, 1:], self.rams.totals
-        self._centre = totals[1:] / totals[0]
-        learned = self._means(
-            self.rams.contents.read(np.arange(self.rams.index.size, dtype=np.uint32))
-        )
+        targets, learned = marks.amounts[:, 1:], self._means(self.rams.read_all())
         self._low, span = learned.min(axis=0), np.ptp(learned, axis=0)
         self._scale = ((1 << self.value_bits) - 1) / np.where(span > 0, span, 1)
         # Averaging draws a prediction towards the centre, and the slope stretches it back.

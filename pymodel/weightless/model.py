@@ -1,6 +1,7 @@
 """What discriminators and regression have in common."""
 
 from abc import ABC, abstractmethod
+from typing import Self
 
 import numpy as np
 
@@ -31,10 +32,14 @@ class Model(ABC):
         self.quality = (-np.inf, -np.inf)
         self._untuned_rows = 0
 
-    def learn(self, codes: Ints, targets: Array) -> None:
-        stretch = np.clip(len(codes) // _STRETCHES, 1, _LONGEST_STRETCH) if self.like.ordered else 1
-        self._write(codes, targets, int(stretch))
+    def learn(self, codes: Ints, targets: Array) -> Self:
+        self.write(codes, targets)
         self._changed(len(codes))
+        return self
+
+    def write(self, codes: Ints, targets: Array) -> None:
+        """Mark the RAMs, and tune nothing. That is enough for `ranking`."""
+        self.rams.learn(codes, self._marks(targets), self._stretch(len(codes)))
 
     def forget(self, codes: Ints, targets: Array) -> None:
         self.rams.forget(codes, self._marks(targets), self.counters)
@@ -70,8 +75,9 @@ class Model(ABC):
     @abstractmethod
     def _tune(self, values: Array, marks: Marks) -> None: ...
 
-    def _write(self, codes: Ints, targets: Array, stretch: int) -> None:
-        self.rams.learn(codes, self._marks(targets), stretch)
+    def _stretch(self, rows: int) -> int:
+        """Rows held out together: in a log, neighbours are near copies."""
+        return min(max(1, rows // _STRETCHES), _LONGEST_STRETCH) if self.like.ordered else 1
 
     def _changed(self, rows: int) -> None:
         self.rows += rows

@@ -58,6 +58,10 @@ class Rams:
             values.reshape(self.tuples.rams, self.tuples.copies, *values.shape[1:]).min(axis=1)
         )
 
+    def read_all(self) -> Array:
+        """The contents of every entry, the empty one first."""
+        return self.contents.read(np.arange(self.index.size, dtype=np.uint32))
+
     def learn(self, codes: Ints, marks: Marks, stretch: int) -> None:
         self.contents.reserve((self.totals + self._totals(marks)).max())
         for rows in self.batches(len(codes)):
@@ -128,7 +132,7 @@ class Rams:
     def dense(self, convert: Callable[[Array], Array]) -> Array:
         """Whole tables, `[table, address]`, of what `convert` makes of each entry's contents."""
         tuples, seen = self.tuples, slice(1, self.index.size)
-        values = convert(self.contents.read(np.arange(self.index.size, dtype=np.uint32)))
+        values = convert(self.read_all())
         tables = np.tile(values[0], (tuples.rams * tuples.copies, 1 << tuples.address_bits, 1))
         tables[self.index.tables[seen], self.index.addresses[seen]] = values[seen]
         return tables

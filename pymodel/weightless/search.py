@@ -24,6 +24,7 @@ _PRICED_RAMS = 12
 _FEW_ROWS = 64  # so few are a truth table: every row must be right, and none can be spared
 _STEPS = ((0, -1), (0, 1), (-1, 0), (1, 0))
 _CELLS_A_VOTE = 1.5  # no vote is counted for less
+_SHARING = 2  # many RAMs share comparisons and a head, so each can cost this much less than a few
 
 
 class Trial(NamedTuple):
@@ -41,12 +42,20 @@ def search(
     sizes: Sequence[int],
     levels: Sequence[int],
     draw: Callable[[int, int, int], Tuples],
-    train: Callable[[Tuples], Model],
+    empty: Callable[[Tuples], Model],
 ) -> Model:
     """Climb through tuple sizes and thermometer levels. `draw(size, levels, rams)` is at random."""
-    width = train(draw(sizes[0], levels[0], 1)).width
+    width = empty(draw(sizes[0], levels[0], 1)).width
     pool_size = int(np.clip(_POOL_VALUES // (width * min(len(examples), SAMPLE_ROWS)), 64, _POOL))
     pool_size = min(pool_size, 8 * len(examples))
+
+    def train(tuples: Tuples) -> Model:
+        return empty(tuples).learn(examples.codes, examples.targets)
+
+    def cells_each(tuples: Tuples, block_ram: bool) -> float:
+        """Pricing a whole network is slow, so only the winner gets its exact count."""
+        few = tuples.take(slice(_PRICED_RAMS))
+        return max(1, estimate_cells(train(few).network(block_ram))) / few.rams
 
     @cache
     def trial(size: int, level: int, block_ram: bool) -> Trial:
@@ -56,17 +65,17 @@ def search(
             most = min(most, budget.brams // (drawn.copies * block_rams(drawn.address_bits, width)))
         if not most or (not block_ram and drawn.address_bits > LOGIC_ADDRESS_BITS):
             return Trial((-np.inf,), drawn, 0, block_ram)
-        ranked = drawn.take(train(drawn).ranking(most))
-        # Pricing a whole network is slow, so only the winner gets its exact count.
-        few = train(ranked.take(slice(_PRICED_RAMS)))
-        used = estimate_cells(few.network(block_ram))
-        count = min(ranked.rams, budget.cells * few.rams.tuples.rams // max(used, 1))
-        if not count:
-            return Trial((-used,), ranked, 1, block_ram)
+        if most > 2 * _PRICED_RAMS:  # ranking is the slowest step, so skip RAMs that cannot fit
+            most = min(most, int(_SHARING * budget.cells / cells_each(drawn, block_ram)) + 1)
+        pool = empty(drawn)
+        pool.write(examples.codes, examples.targets)
+        ranked = drawn.take(pool.ranking(most))
+        price = cells_each(ranked, block_ram)
+        if not (count := min(ranked.rams, int(budget.cells / price))):
+            return Trial((-price,), ranked, 1, block_ram)
         model = train(ranked.take(slice(count)))
-        recall = 0.0
-        if len(examples) <= _FEW_ROWS:
-            recall = max(recall, examples.score(model.network(block_ram)))
+        is_truth_table = len(examples) <= _FEW_ROWS
+        recall = max(0.0, examples.score(model.network(block_ram))) if is_truth_table else 0.0
         return Trial((recall, *model.quality), ranked, count, block_ram)
 
     with progress("Choosing tuples"):
