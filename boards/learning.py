@@ -26,6 +26,7 @@ ROBOT_COUNT_BITS = 4  # a hand is not steady, so one odd lesson must not leave a
 _STEPS = 8  # of the thermometer on a feature that has no cuts yet
 _MOST_DEALS = 4  # of each bit into a tuple
 _LONGEST_TUPLE = 10
+_SIDE_BITS = 2  # was_left and was_right, the first of a robot's memory
 _ROOM = 0.85  # of the chip's cells; a fuller one is hard to route
 _SHELL_CELLS, _ROBOT_CELLS, _SENSOR_CELLS = 300, 600, 45
 
@@ -106,11 +107,11 @@ def _cuts(network: Network) -> list[list[int]]:
 
 
 def _robot_cuts(robot: Robot) -> list[list[int]]:
+    """The line's drift is left unread: it teaches a robot to copy the lag of a slow hand."""
     situations = Situations(robot)
-    used = dict(zip(situations.used, situations.cuts, strict=True))
-    return [list(used.get(k, ())) for k in range(len(robot.sensors))] + [
-        [0]
-    ] * situations.memory_bits
+    cuts = dict(zip(situations.used, map(list, situations.cuts), strict=True))
+    cuts |= {len(robot.sensors) + k: [0] for k in range(min(_SIDE_BITS, situations.memory_bits))}
+    return [cuts.get(k, []) for k in range(len(robot.features))]
 
 
 def _fits(learner: Learner, board: Board, robot: Robot | None) -> bool:

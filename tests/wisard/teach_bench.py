@@ -12,8 +12,8 @@ from lutwise.sim_tests.closed_loop import Loop
 from lutwise.sim_tests.rig import Rig
 from lutwise.sim_tests.serial_line import SerialLine
 
-STRAIGHT, LEFT, RIGHT = range(3)
-GLANCE_MS, REPEAT_MS, SLIPS = 16, 150, 0.05
+KEYS = STRAIGHT, LEFT, RIGHT = range(3)
+GLANCE_MS, FORGET_MS, REPEAT_MS, SLIPS = 16, 48, 150, 0.05
 
 
 class Hand:
@@ -21,17 +21,19 @@ class Hand:
 
     def __init__(self, line, robot):
         self._line, self._stamp, self._rng = line, stamp(robot), np.random.default_rng(0)
-        self._sent, self._sent_ms, self._if_lost = None, 0, STRAIGHT
+        self._sent, self._sent_ms, self._side, self._centred_ms = None, 0, STRAIGHT, 0
 
     async def steer(self, world):
         now_ms = world.steps * world.step_ms
         if now_ms % GLANCE_MS:
             return
         seen = world.states["reading"][0, :4] > TOP_READING / 2
-        key = self._if_lost
-        if seen.any():
-            key = [STRAIGHT, LEFT, RIGHT][np.sign(seen @ [3, 1, -1, -3])]
-            self._if_lost = key if seen[0] or seen[3] else STRAIGHT
+        self._centred_ms += GLANCE_MS * seen.any()
+        if seen[0] or seen[3]:
+            self._side, self._centred_ms = KEYS[int(seen[0]) - int(seen[3])], 0
+        elif self._centred_ms > FORGET_MS:
+            self._side = STRAIGHT
+        key = KEYS[np.sign(seen @ [3, 1, -1, -3])] if seen.any() else self._side
         key = self._rng.integers(3) if self._rng.random() < SLIPS else key
         if key != self._sent or not 0 <= now_ms - self._sent_ms < REPEAT_MS:
             self._sent, self._sent_ms = key, now_ms
