@@ -7,7 +7,7 @@ import numpy as np
 
 from ..cost import estimate_cells
 from ..network import Network
-from .batch import LOGISTIC, Pool, draw
+from .batch import LOGISTIC, SOFTMAX, Pool, draw
 from .cuts import Cuts
 from .goal import Goal
 from .graph import COUNTING_CELLS, Graph
@@ -51,6 +51,9 @@ def descend(
         places[:, : len(cuts)] = np.divmod(cuts.features, goal.examples.image[1])
     order = graph.tiers[-2] + np.arange(weights.size).reshape(weights.shape)
 
+    if goal.loss != SOFTMAX:
+        graph.tables[order[:, 1::2]] = 0xFFFF  # start at even odds, or in the middle of the range
+
     def spent() -> float:
         used = graph.readers[: len(cuts)] > 0
         graph.cells[: len(cuts)], comparing = cuts.cells(used, plan.input_cells)
@@ -76,7 +79,7 @@ def descend(
         price = max(price * (1.3 if number >= plan.sweeps else 1), plan.least_price)
         rows = plan.rows * plan.first ** (1 - time)
         batch, lesson = draw(graph, pool, step, rows, int(rows * plan.look / lesson), rng, plan.robust)
-        effort = Effort(price, int(rows * plan.sample), plan.growth, plan.restarts, plan.discount, plan.rounds, plan.far * price, places)
+        effort = Effort(price, int(rows * plan.sample), float(plan.growth), float(plan.restarts), float(plan.discount), plan.rounds, float(plan.far * price), places)
         sweep(graph, batch, effort, rng.permutation(order.ravel()) if plan.mixed else rng.permuted(order, axis=1)[rng.permutation(len(order))].ravel(), rng)
         advance(1 / plan.sweeps if number < plan.sweeps else 0)
         if plan.verbose:
