@@ -1,7 +1,7 @@
 """From a user's data to a network, with an honest account of how good it is."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any
 
 import numpy as np
@@ -28,7 +28,7 @@ class Training:
     four fifths of them, on the other fifth.
     """
 
-    network: Network
+    network: Network = field(repr=False)
     training: Score
     held_out: Score | None
     test: Score | None
@@ -68,6 +68,7 @@ def train(
     `holdout` costs a second training. By default it is done when there is no `test` and the
     table is small or `ordered`.
     """
+    require(isinstance(family, str), "give the rows and labels as one tuple: train((X, y))")
     family = find_family(family)
     check_budget(cells, board)
     examples = read_examples(data, label, features, ignore, regress, ordered, skip_bad_rows)

@@ -65,9 +65,10 @@ def read(network: Callable[..., N], path: PathLike) -> N:
             return network(**_parts(document["network"]))
     except (ArithmeticError, LookupError, RecursionError, TypeError, ValueError) as error:
         cause = error if isinstance(error, InputError) else "it is damaged or another kind of file"
+        was_ours = FORMAT.encode() in content[:100]
+        remedy = "Restore it or train again" if was_ours else "Give the file that `train` wrote"
         raise InputError(
-            f"{path} is not a usable lutwise model: {str(cause)[:200]}. "
-            "Restore it from a copy or train again."
+            f"{path} is not a usable lutwise model: {str(cause)[:200]}. {remedy}."
         ) from None
     raise InputError(f"{path} was saved by a newer lutwise; upgrade lutwise to open it.")
 

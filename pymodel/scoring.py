@@ -1,5 +1,6 @@
 """Asking a network about a table, and marking its answers."""
 
+import os
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -7,12 +8,13 @@ import numpy as np
 
 from .arrays import Array
 from .data import Data, read_codes, read_test
+from .errors import InputError
 from .examples import Examples
 from .files import PathLike
 from .heads import Label
 from .network import Network
 
-Model = Network | PathLike
+Model = Network | PathLike  # or, from Python, a fitted estimator or what `train` returned
 
 
 @dataclass(frozen=True)
@@ -66,7 +68,13 @@ class Score:
 
 
 def load(model: Model) -> Network:
-    return model if isinstance(model, Network) else Network.load(model)
+    if isinstance(model, str | os.PathLike):
+        return Network.load(model)
+    network = getattr(model, "network_", getattr(model, "network", model))
+    if not isinstance(network, Network):
+        kind = type(model).__name__
+        raise InputError(f"a model is a path, a Network or a fitted estimator; this {kind} is not")
+    return network
 
 
 def predict(model: Model, data: Data, *, skip_bad_rows: bool = False) -> Array:

@@ -22,6 +22,7 @@ from .table import Table
 Data = PathLike | Any  # a file, a pandas frame, an array of rows, or arrays (X, y)
 
 MAX_BYTES = 1 << 30
+_KINDS = "Data is a path, a pandas frame, an array of rows, or a tuple (X, y)."
 _ZIP, _XLS = b"PK\3\4", b"\xd0\xcf\x11\xe0"  # how workbooks start, whatever they are named
 
 
@@ -60,11 +61,14 @@ def read_arrays(data: Data, part: str, labelled: bool) -> tuple[Array, Table | N
     source = "the arrays"
     if isinstance(data, str | os.PathLike):
         source, data = str(data), _npz(Path(data), [f"x_{part}", f"y_{part}"][: 1 + labelled])
-    x, *rest = map(np.asarray, data if isinstance(data, tuple) else (data,))
+    try:
+        x, *rest = map(np.asarray, data if isinstance(data, tuple) else (data,))
+    except ValueError:
+        raise InputError(f"the rows differ in length. {_KINDS}") from None
     require(
         x.ndim in (2, 3) and x.size and x.dtype.kind in "biuf",
         f"{source}: x must hold numbers, shaped (rows, features) or (rows, height, width), "
-        f"not {x.dtype.name} shaped {x.shape}",
+        f"not {x.dtype.name} shaped {x.shape}" + f". {_KINDS}" * (x.dtype == object),
     )
     if x.dtype.kind == "f" and not (finite := np.isfinite(x).reshape(len(x), -1)).all():
         row, column = divmod(int(finite.argmin()), finite.shape[1])

@@ -11,7 +11,7 @@ import sys
 import numpy as np
 import pytest
 
-from lutwise import Network
+from lutwise import HebbClassifier, InputError, Network
 from lutwise.boards import training
 from lutwise.cli import main
 from lutwise.pymodel.scoring import predict, score
@@ -68,6 +68,20 @@ def test_train_predict_and_score_agree_with_python(lutwise, data, rows, model, t
     facts = lutwise("score", model, test, "--json")
     assert (facts["accuracy"], facts["rows"]) == (0.75, 20) == (score(model, test).accuracy, 20)
     assert "75.00% on 20 rows" in lutwise("score", model, test)
+
+
+def test_python_takes_whatever_holds_a_network_and_names_what_it_cannot_take():
+    X, y = [[0, 1], [1, 0]], ["a", "b"]
+    for holder in (HebbClassifier().fit(X, y), training.train((X, y), "hebb")):
+        assert predict(holder, X).tolist() == y
+    for call, message in [
+        (lambda: predict(HebbClassifier(), X), "fitted estimator"),
+        (lambda: predict(holder, [[0, 1], [1]]), "differ in length"),
+        (lambda: predict(holder, {"x0": [0], "x1": [1]}), "a pandas frame"),
+        (lambda: training.train(X, y), "as one tuple"),
+    ]:
+        with pytest.raises(InputError, match=message):
+            call()
 
 
 def test_accuracy_is_named_for_the_rows_that_it_was_taken_on(lutwise, tmp_path):
@@ -137,7 +151,7 @@ def test_export_writes_either_language(lutwise, model, data, tmp_path):
         ("train DATA -o OUT --family hebb --set cells=5", "as an option"),
         ("train DATA -o OUT --family mlp --set steps=many", "steps"),
         ("train DATA -o OUT --regress", "line 2, column 'turn'"),
-        ("predict DATA MODEL", "not a usable lutwise model"),
+        ("predict DATA MODEL", "Give the file that `train` wrote"),
         ("export MODEL --to vhdl -o OUT", "verilog or c"),
     ],
 )

@@ -5,7 +5,7 @@ from typing import Annotated
 
 from typer import Argument, Option
 
-_DATA = "A table (text or .xlsx) or an .npz file."
+_DATA = "A table (text or a spreadsheet) or an .npz file."
 _BOARD = "The iCE40 board, such as icebreaker or icestick."
 
 Model = Annotated[Path, Argument(metavar="MODEL", help="A model file.")]

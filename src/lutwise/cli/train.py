@@ -47,6 +47,8 @@ def command(
     """Train a network on a table, and save it."""
     _check_output(out, [data, test])
     from ..boards.training import train
+    from ..pymodel.data.names import listed
+    from ..pymodel.heads import Vote
 
     result = train(
         data,
@@ -69,10 +71,11 @@ def command(
     network = result.network
     names = [feature.name for feature in network.features]
     inputs = ", ".join(names) if len(names) <= 8 else f"{len(names):,} features"
-    lines = [f"Learned {', '.join(network.head.names)} from {inputs}"]
+    classes = f" ({listed(network.head.classes)})" if isinstance(network.head, Vote) else ""
+    lines = [f"Learned {', '.join(network.head.names)}{classes} from {inputs}"]
     lines += [score.describe(kind) for kind, score in result.scores.items()]
     kind, best = list(result.scores.items())[-1]
-    if kind == "training" and best.rows >= 50:
+    if kind == "training" and best.rows > 16:  # fewer are most likely a whole truth table
         lines.append("That flatters it: --test or --holdout measures it on other rows")
     if result.core_cells is not None:
         whole = f", {result.cells:,} in the whole design for {board}" if board else ""
