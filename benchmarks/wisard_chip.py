@@ -7,51 +7,51 @@ a real board. It needs Verilator and IceStorm, and takes some minutes.
 """
 
 import tempfile
+from pathlib import Path
 
 import numpy as np
 from sklearn.datasets import load_digits
 from sklearn.model_selection import train_test_split
 
-from lutwise.boards.build import build
+from lutwise import Learner, LearningBoard, WisardClassifier, build
 from lutwise.boards.catalog import find_board
 from lutwise.boards.design import uart_pins
-from lutwise.boards.learning_remote import LearningBoard
-from lutwise.hdl.learning_tops import LearningProtocol
-from lutwise.hdl.uart import BAUD
-from lutwise.pymodel.trainers.wisard import WisardClassifier
-from lutwise.pymodel.weightless.learner import Learner
 from lutwise.sim_tests.readback import read_back
 from lutwise.sim_tests.terminal import simulated_port
 
 
-def main():
+def main(folder):
     x, test, y, answers = train_test_split(*load_digits(return_X_y=True), random_state=0)
     # Tuples dealt at random over quantile cuts: the labels play no part in the wiring.
     learner = Learner(WisardClassifier(8, rams=30, levels=4, random_state=0).fit(x, y).network_)
     learner.clear()
     board, empty = find_board("icebreaker"), learner.network
-    with tempfile.TemporaryDirectory() as folder:
-        built = build(empty, board, folder, learn=True)
-        circuit = read_back(built.bitstream, board, uart_pins(board, None, None))
+    built = build(empty, board, folder, learn=True)
+    circuit = read_back(built.bitstream, board, uart_pins(board, None, None))
     print(f"{built.cells} cells, {built.brams} block RAMs, {built.fmax_mhz} MHz", flush=True)
 
-    bench, clock_hz = "lutwise.sim_tests.learning_bench", built.clock_mhz * 1e6
-    with simulated_port(bench, circuit, clock_hz, "verilator") as port:
+    bench, stopwatch = "lutwise.sim_tests.learning_bench", folder / "stopwatch"
+    with simulated_port(bench, circuit, (board.clock_hz, stopwatch), "verilator") as port:
         chip = LearningBoard(empty, port.path, timeout_s=600)
-        chip.teach(x, y)
+
+        def timed(name, job, *arguments):
+            start_ms = stopwatch.stat().st_size if stopwatch.exists() else 0
+            result = job(*arguments)
+            print(f"{name}: {stopwatch.stat().st_size - start_ms} simulated ms", flush=True)
+            return result
+
+        timed(f"Teaching {len(x)} rows", chip.teach, x, y)
         learner.teach(x, y)
         given = chip.predict(test)
-        print(f"Held-out accuracy after {len(x)} rows: {(given == answers).mean():.2%}")
-        print("Answers equal numpy's:", np.array_equal(given, learner.network.predict(test)))
-        print("Tables read back equal numpy's:", chip.read() == learner.network, flush=True)
+        print(f"Accuracy on {len(test)} other rows: {(given == answers).mean():.2%}")
+        assert np.array_equal(given, learner.network.predict(test))
+        assert timed("Reading the tables", chip.read) == learner.network
         learner.counts[:] = learner.counts[..., ::-1]
-        chip.load(learner.network)
-        same = np.array_equal(chip.predict(test[:50]), learner.network.predict(test[:50]))
-        print("Answers from other tables, loaded, equal numpy's:", same)
-    protocol = LearningProtocol(empty)
-    characters = 256 * max(protocol.order.characters, protocol.entry.characters + 1)
-    print(f"A load is {characters} characters: {characters * 10 / BAUD:.2f} s on the line")
+        timed("Loading other tables", chip.load, learner.network)
+        assert np.array_equal(chip.predict(test[:50]), learner.network.predict(test[:50]))
+    print("Every answer, and the tables read back, equal numpy's.")
 
 
 if __name__ == "__main__":
-    main()
+    with tempfile.TemporaryDirectory() as name:
+        main(Path(name))

@@ -46,10 +46,11 @@ class Budget:
 
     def refusal(self, tuple_size: int, address_bits: int) -> str:
         """Why these tables do not fit, and the settings that would."""
-        hashed = f"hash_bits={BLOCK_ADDRESS_BITS if self.brams else CELL_WIRES}, "
+        most = BLOCK_ADDRESS_BITS if self.brams else CELL_WIRES
+        hashed = f"hash_bits={most}, " if address_bits > most else ""
         return (
             f"These tables of 2**{address_bits} entries do not fit {self}. To keep "
-            f"{tuple_size}-bit tuples, set {hashed if address_bits > CELL_WIRES else ''}"
+            f"{tuple_size}-bit tuples, set {hashed}"
             f"cells={self.cells}, brams={self.brams} and leave out rams and mapping. Leave out "
             "tuple_size too, and the best size that fits is chosen."
         )

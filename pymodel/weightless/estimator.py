@@ -14,6 +14,7 @@ from ..examples import Examples
 from ..features import quantise
 from ..layers import CELL_WIRES, MAX_ADDRESS_BITS
 from ..network import Network
+from ..progress import log
 from ..trainers.estimator import NetworkEstimator
 from . import search
 from .budget import BLOCK_ADDRESS_BITS, ICEBREAKER, Budget, network_of
@@ -24,6 +25,7 @@ from .tuples import Tuples, given_mapping, random_hashes, random_mapping
 
 _USUAL_BITS = 1024  # of a row, when the levels are left open
 _USUAL_LEVELS = 16
+_FEWEST, _SHIFT = 10, 0.3  # rows, and the share of their values, that show a batch to be off range
 
 
 class NoNetworkError(InputError, AttributeError):
@@ -104,6 +106,7 @@ class WeightlessEstimator(NetworkEstimator):
             model = empty(tuples).learn(examples.codes, examples.targets)
         self._network = network_of(model, budget) if budget else None
         self.model_, self._budget = model, budget
+        self._first_share = self._share_beyond_cuts(examples.codes)
         self._takes_codes = all(f.scale == 1 and f.offset == 0 for f in examples.features)
         return self
 
@@ -138,9 +141,19 @@ class WeightlessEstimator(NetworkEstimator):
         return self._fit(examples, in_parts=True)
 
     def _learn(self, codes: Ints, targets: Array) -> Self:
+        if len(codes) >= _FEWEST and self._share_beyond_cuts(codes) > self._first_share + _SHIFT:
+            log.warning(
+                "Many of these values lie beyond the first batch, which placed the cuts, so they "
+                "cannot be told apart. Start with a batch that spans each feature's range, or "
+                "turn the rows into bits first with a Thermometer fitted on such rows."
+            )
         self.model_.learn(codes, targets)
         self._network = None
         return self
+
+    def _share_beyond_cuts(self, codes: Ints) -> float:
+        cuts, some = self.model_.rams.tuples.cuts, codes[:: 1 + len(codes) // 100]
+        return float(((some <= cuts[:, 0]) | (some > cuts[:, -1])).mean())
 
     def _forget(self, codes: Ints, targets: Array) -> Self:
         self.model_.forget(codes, targets)

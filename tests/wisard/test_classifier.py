@@ -160,6 +160,14 @@ def test_a_first_batch_that_cannot_place_cuts_is_refused():
         WisardClassifier(8).partial_fit(X[:1], Y[:1])
 
 
+def test_a_later_batch_beyond_the_cuts_gets_a_notice(caplog):
+    model = WisardClassifier(8, random_state=0).partial_fit(X[Y == 0], Y[Y == 0])
+    model.partial_fit(X[Y == 1], Y[Y == 1])
+    assert not caplog.text
+    model.partial_fit(X[Y == 2] + 20, Y[Y == 2])
+    assert "beyond the first batch" in caplog.text
+
+
 def test_counters_do_not_overflow():
     rows, labels = np.ones((40_000, 2), bool), np.zeros(40_000, int)
     model = WisardClassifier(2, bleach=69_999).fit(rows[:30_000], labels[:30_000])
@@ -251,8 +259,9 @@ def test_a_model_too_large_names_a_setting_that_fits():
 
 
 def test_a_network_that_no_chip_holds_comes_with_a_warning(caplog):
-    assert WisardClassifier(12, levels=2).fit(X, Y).network_
+    assert WisardClassifier(8).fit(X, Y).network_
     assert "too large for any iCE40" in caplog.text
+    assert "8-bit tuples, set cells=3000, brams=30" in caplog.text
 
 
 def test_bleaching_on_ties_has_no_network():
@@ -311,6 +320,13 @@ def test_clusters_keep_apart_two_kinds_of_row_in_one_class():
     assert WisardClassifier(mapping=mapping).fit(rows, labels).score(rows, labels) == 0.5
     assert clustered.score(rows, labels) == 1
     assert clustered.predict_cluster(rows[:4]).tolist() == [0, 1, 3, 4]
+
+
+def test_clusters_find_the_kinds_of_row_with_no_labels():
+    rng, kinds = np.random.default_rng(0), np.arange(300) % 3
+    rows = (rng.random((3, 128)) < 0.5)[kinds] ^ (rng.random((300, 128)) < 0.02)
+    model = ClusWisardClassifier(8, interval=1000, random_state=0).fit(rows, np.zeros(300))
+    assert np.array_equal(model.predict_cluster(rows), kinds)
 
 
 def test_a_grid_search_over_a_pipeline():

@@ -24,9 +24,10 @@ TRAINED = WisardClassifier(4, levels=4, bleach=0, random_state=0).fit(X, Y).netw
 
 
 @pytest.fixture(scope="module")
-def port():
+def port(tmp_path_factory):
     circuit = Circuit.of(LearningShell(Learner(TRAINED).wiring, CLOCK_HZ))
-    with simulated_port("lutwise.sim_tests.learning_bench", circuit, CLOCK_HZ) as board:
+    job = CLOCK_HZ, tmp_path_factory.mktemp("learning") / "stopwatch"
+    with simulated_port("lutwise.sim_tests.learning_bench", circuit, job) as board:
         yield board.path
 
 
