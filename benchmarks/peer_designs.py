@@ -14,7 +14,6 @@ from pathlib import Path
 
 import numpy as np
 
-POINTS = 6
 # With its pipeline registers made plain wires, conifer answers in one clock, in fewer cells.
 CONIFER_TOP = """
 module scores(input [{x_bits}-1:0] x, output [{y_bits}-1:0] y);
@@ -28,13 +27,13 @@ endmodule
 """
 
 
-def front(tries):
+def front(tries, points):
     """Of `(size, held-out accuracy, ...)`, a spread of those that beat all smaller ones."""
     best = []
     for each in sorted(tries, key=lambda each: (each[0], -each[1])):
         if each[1] > (best[-1][1] if best else 0.7):
             best.append(each)
-    return [best[k] for k in np.unique(np.linspace(0, len(best) - 1, POINTS).round().astype(int))]
+    return [best[k] for k in np.unique(np.linspace(0, len(best) - 1, points).round().astype(int))]
 
 
 def describe(folder, top, codes, bits, score_bits, classes, signed, settings, held_out):
@@ -70,7 +69,7 @@ def conifer_designs(x, y, held, x_test, out):
         return np.round(shares * (2**bits - 1)) - 2 ** (bits - 1)
 
     tries = []
-    for bits, depth, rate in itertools.product((8, 11), (1, 2, 3, 4, 5, 6), (0.2, 0.5)):
+    for bits, depth, rate in itertools.product((8, 11, 13), (1, 2, 3, 4, 5, 6), (0.4, 1)):
         rows = coded(x, bits) / 2 ** (bits - 5)
         model = GradientBoostingClassifier(
             n_estimators=8, max_depth=depth, learning_rate=rate, random_state=0
@@ -80,7 +79,7 @@ def conifer_designs(x, y, held, x_test, out):
             again = clone(model).set_params(n_estimators=rounds)
             tries.append((size, np.mean(answers == y[held]), bits, again))
 
-    for number, (_, held_out, bits, model) in enumerate(front(tries)):
+    for number, (_, held_out, bits, model) in enumerate(front(tries, 14)):
         folder = out / str(number)
         model.fit(coded(x, bits) / 2 ** (bits - 5), y)
         config = conifer.backends.vhdl.auto_config()
@@ -96,7 +95,8 @@ def conifer_designs(x, y, held, x_test, out):
         command = ["ghdl", "--synth", "--std=08", "--out=verilog", *sources, "-e", "BDTTop"]
         made = subprocess.run(command, cwd=folder / "firmware", check=True, stdout=subprocess.PIPE)
         (folder / "trees.v").write_bytes(made.stdout)
-        settings = f"rounds {model.n_estimators}, depth {model.max_depth}, {bits} bits"
+        settings = f"rounds {model.n_estimators}, depth {model.max_depth}, "
+        settings += f"rate {model.learning_rate}, {bits} bits"
         codes = coded(x_test, bits)[:, ::-1]
         describe(
             folder, CONIFER_TOP, codes, bits, bits, y.max().item() + 1, True, settings, held_out
@@ -149,7 +149,7 @@ def da4ml_designs(x, y, held, x_test, out):
         callbacks = [price, keras.callbacks.LambdaCallback(on_epoch_end=note)]
         model.fit(x[rows], y[rows], 128, epochs, verbose=0, callbacks=callbacks)
 
-    for number, (_, held_out, model, weights, settings) in enumerate(front(tries)):
+    for number, (_, held_out, model, weights, settings) in enumerate(front(tries, 6)):
         folder = out / str(number)
         model.set_weights(weights)
         trace_minmax(model, x)

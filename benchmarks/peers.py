@@ -1,7 +1,7 @@
 """conifer and da4ml on a table, through the same synthesis and packing as lutwise.
 
     python -m venv peers
-    peers/bin/pip install conifer==1.11 da4ml==0.6.0 hgq2==0.2.0 "keras<3.14" jax
+    peers/bin/pip install conifer==1.11 da4ml==0.6.0 hgq2==0.2.0 "keras==3.15.*" jax scikit-learn
     python benchmarks/peers.py DATA/wall24 peers/bin/python
 
 It also needs ghdl and Icarus Verilog. Each peer's settings are swept, and those that no smaller

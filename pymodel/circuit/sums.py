@@ -19,15 +19,20 @@ class Sum(NamedTuple):
 
 
 def weighted_sums(netlist: Netlist, inputs: Sequence[Number], weights: Ints) -> list[Sum]:
-    """`weights @ inputs`, a sum for each row."""
-    sums = [_terms(row) for row in weights]
+    """`weights @ inputs`, a sum for each row. Rows that are alike get the same adders."""
+    distinct = {row.tobytes(): row for row in weights}
+    sums = [_terms(row) for row in distinct.values()]
     operands, offsets = list(inputs), [0] * len(inputs)
     for pair in share(sums, [len(number.bits) for number in inputs]):
         terms = dict(zip(pair.places(0), (1, pair.sign), strict=True))
         numbers, offset = _sum(netlist, terms, operands, offsets)
         operands.append(total(netlist, numbers))
         offsets.append(offset)
-    return [_sum(netlist, terms, operands, offsets) for terms in sums]
+    made = {
+        key: _sum(netlist, terms, operands, offsets)
+        for key, terms in zip(distinct, sums, strict=True)
+    }
+    return [made[row.tobytes()] for row in weights]
 
 
 def _terms(weights: Ints) -> Terms:

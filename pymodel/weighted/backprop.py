@@ -17,6 +17,7 @@ _BATCH = 128
 _RATE = 0.05
 _NOISE = 0.5  # on each neuron's sum, where the sigmoid is two wide
 _MOST_PULL = 1e-3  # towards zero; it is otherwise one over the number of rows
+_RUNG = 1.5  # between the thresholds of neurons that share a sum
 _HARDENED = 0.5  # the share of the steps by which the sigmoid is a step
 _PRUNING = (0.15, 0.7)  # the shares of the steps between which weights are cut
 _PRUNE_EVERY = 25
@@ -24,8 +25,9 @@ _PRUNE_EVERY = 25
 
 @dataclass(frozen=True)
 class Shape:
-    """Neurons in each hidden layer, and comparisons in front. A `shortcut` joins inputs to outputs.
+    """Sums in each hidden layer, and comparisons in front. A `shortcut` joins inputs to outputs.
 
+    Each hidden sum feeds `rungs` neurons, with a ladder of thresholds: they share its adders.
     Weights are pulled towards zero if it is `sparse`, which can leave neurons with nothing to do.
     """
 
@@ -33,10 +35,11 @@ class Shape:
     cuts: int = 0
     shortcut: bool = False
     sparse: bool = True
+    rungs: int = 1
 
 
 class RealNetwork:
-    """All the weights as one matrix, with a row for each neuron and then each output.
+    """All the weights as one matrix, with a row for each hidden sum and then each output.
 
     Its columns are a constant 1, the standardised inputs, and the hidden neurons as -1 or 1.
     """
@@ -49,9 +52,11 @@ class RealNetwork:
         signals = inputs.signals(examples.codes)
         hidden, outputs = sum(shape.hidden), len(self._loss.wanted)
         centre, spread = scaling(examples, signals)
-        self._centre = np.append(centre, [0.5] * hidden).astype(np.float32)
-        self._spread = np.append(spread, [0.5] * hidden).astype(np.float32)
-        self._tops = np.append(inputs.tops(examples), np.ones(hidden, int))
+        self._rungs = _RUNG * (np.arange(shape.rungs, dtype=np.float32) - (shape.rungs - 1) / 2)
+        neurons = hidden * shape.rungs
+        self._centre = np.append(centre, [0.5] * neurons).astype(np.float32)
+        self._spread = np.append(spread, [0.5] * neurons).astype(np.float32)
+        self._tops = np.append(inputs.tops(examples), np.ones(neurons, int))
         self._rows = signals.T.copy()
         self._layers = [slice(*ends) for ends in pairwise(np.cumsum([0, *shape.hidden, outputs]))]
 
@@ -103,15 +108,19 @@ class RealNetwork:
         curvature = np.zeros((len(self.weights), len(rows)), np.float32)
         curvature[head] = self._loss.take(rows).curvature(self.weights[head] @ signals)
         for layer in reversed(self._layers[:-1]):
-            onward = self.weights[:, self._columns(layer)].T ** 2 @ curvature
-            curvature[layer] = onward * slopes[layer] ** 2
+            columns = self._columns(layer)
+            onward = self.weights[:, columns].T ** 2 @ curvature
+            curvature[layer] = self._by_sum(onward * slopes[columns] ** 2)
         values = np.vstack([self._rows[rows].T, signals[1 + self._rows.shape[1] :] > 0])
         weights = self.weights[:, 1:].astype(np.float64) / self._spread
         bias = self.weights[:, 0] - weights @ self._centre
-        votes = [layer is head and self._loss.task == "vote" for layer in self._layers]
         roundings = [
-            Rounding(values, self._tops, weights[layer], bias[layer], curvature[layer], vote)
-            for layer, vote in zip(self._layers, votes, strict=True)
+            Rounding(
+                *(values, self._tops, weights[layer], bias[layer], curvature[layer]),
+                vote=layer is head and self._loss.task == "vote",
+                rungs=(0,) if layer is head else self._rungs,
+            )
+            for layer in self._layers
         ]
         encoder, fixed = self._inputs.encoder, self._inputs.layers
         return lambda price: Draft(encoder, (*fixed, *(each(price) for each in roundings)))
@@ -126,8 +135,11 @@ class RealNetwork:
         self._layers = [slice(0, len(self.weights))]
 
     def _columns(self, layer: slice) -> slice:
-        first = 1 + self._rows.shape[1]
-        return slice(first + layer.start, first + layer.stop)
+        first, rungs = 1 + self._rows.shape[1], len(self._rungs)
+        return slice(first + rungs * layer.start, first + rungs * layer.stop)
+
+    def _by_sum(self, by_neuron: Array) -> Array:
+        return np.asarray(by_neuron.reshape(-1, len(self._rungs), by_neuron.shape[1]).sum(axis=1))
 
     def _forward(self, rows: Array, softness: float) -> tuple[Floats, Floats]:
         """Every signal, and the slope of the sigmoid that stands in for each neuron's step.
@@ -139,11 +151,12 @@ class RealNetwork:
         signals[1 : 1 + inputs] = (
             (self._rows[rows] - self._centre[:inputs]) / self._spread[:inputs]
         ).T
-        slopes = np.empty((self._layers[-1].start, len(rows)), np.float32)
+        slopes = np.empty_like(signals)
         for layer in self._layers[:-1]:
             columns = self._columns(layer)
             sums = self.weights[layer, : columns.start] @ signals[: columns.start]
-            slopes[layer] = 1 - np.tanh(sums) ** 2
+            sums = (sums[:, None] - self._rungs[:, None]).reshape(-1, len(rows))
+            slopes[columns] = 1 - np.tanh(sums) ** 2
             if softness:
                 sums += _NOISE * self._rng.standard_normal(sums.shape, np.float32)
             signals[columns] = np.tanh(sums / softness) if softness else np.where(sums > 0, 1, -1)
@@ -155,21 +168,23 @@ class RealNetwork:
         blame = np.empty((len(self.weights), len(rows)), np.float32)
         blame[head] = self._loss.take(rows).slope(self.weights[head] @ signals) / len(rows)
         for layer in reversed(self._layers[:-1]):
-            onward = self.weights[layer.stop :, self._columns(layer)].T @ blame[layer.stop :]
-            blame[layer] = onward * slopes[layer]
+            columns = self._columns(layer)
+            onward = self.weights[layer.stop :, columns].T @ blame[layer.stop :]
+            blame[layer] = self._by_sum(onward * slopes[columns])
         return blame @ signals.T
 
     def _prune(self, power: Floats, cells: int, done: float) -> None:
         """Keep the weights that do most for their cells. The budget is reached as `done` is 1."""
         weights, allowed = self.weights[:, 1:], self._allowed[:, 1:]
         for layer in reversed(self._layers[:-1]):
-            allowed[layer] &= self._allowed[:, self._columns(layer)].any(axis=0)[:, None]
+            read = self._allowed[:, self._columns(layer)].any(axis=0)
+            allowed[layer] &= self._by_sum(read[:, None]) > 0
         neurons, inputs = np.nonzero(allowed)
         sizes = np.abs(weights[neurons, inputs])
         costs = self._rough_cells(sizes, inputs)
         order = np.argsort(-(sizes**2) * power[:, 1:][neurons, inputs] / costs)
         head = self._layers[-1]
-        # A little over, since rounding can shed the rest more wisely; less 12 cells for each output.
+        # A little over, since rounding sheds the rest more wisely; less 12 cells an output.
         room = max(cells / 2, 1.1 * cells - 12 * (head.stop - head.start))
         limit = room * max(1, 6 * allowed.size / room) ** (1 - done) ** 2
         cut = order[np.cumsum(costs[order]) > limit]

@@ -5,6 +5,7 @@ bits, so small weights make narrow adders. Weights are rounded one at a time, le
 and those that remain move to make up for the error: Babai's nearest plane, with a price on cells.
 """
 
+from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -34,7 +35,8 @@ class Rounding:
     """A layer of real sums, `weights @ signals + bias`, ready to be rounded at any price.
 
     `signals` are shaped `(signals, rows)`. `curvature[sum, row]` is how much an error matters. The
-    sums of a `vote` are compared with each other, so they share one unit.
+    sums of a `vote` are compared with each other, so they share one unit. Each sum is given once
+    for each of `rungs`, less that number.
     """
 
     def __init__(
@@ -45,11 +47,12 @@ class Rounding:
         bias: Floats,
         curvature: Floats,
         vote: bool,
+        rungs: Floats | Sequence[float] = (0,),
     ) -> None:
         if vote:  # what all classes share changes nothing
             shared = np.sort(weights, axis=0)[len(weights) // 2] if len(weights) > 2 else weights[0]
             weights = weights - shared
-        self._vote = vote
+        self._vote, self._rungs = vote, rungs
         self._wires = np.flatnonzero(weights.any(axis=0))
         self._signals, self._tops = signals[self._wires], tops[self._wires]
         weights, values = weights[:, self._wires], self._signals.astype(np.float64)
@@ -83,7 +86,9 @@ class Rounding:
         inputs, drops = np.nonzero(by_drop.any(axis=0))
         weights = by_drop[:, inputs, drops]
         rounded = Sums(inputs, drops, weights, np.zeros(count, int), units).real(self._signals)
-        bias = (self._means - (rounded * self._shares).sum(axis=1)) / units
+        bias = self._means - (rounded * self._shares).sum(axis=1)
+        weights, units = (each.repeat(len(self._rungs), axis=0) for each in (weights, units))
+        bias = np.subtract.outer(bias, self._rungs).ravel() / units
         if self._vote and count > 2:
             bias, common = np.round(bias - bias[0]), np.ones(count, int)
         else:  # only the sign matters, so the weights can be put in lowest terms
