@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from ..pymodel.cost import estimate_cells, read_bits
-from ..pymodel.errors import InputError, require
+from ..pymodel.errors import InputError, require, within
 from ..pymodel.examples import Examples
 from ..pymodel.network import Network
 from ..pymodel.progress import log
@@ -14,6 +14,7 @@ from .catalog import Board, find_board
 from .fitting import board_usage, check_fit, core_budget, usable_cells
 from .toolchain import Usage, core_usage
 
+MAX_CELLS = 100_000
 _ATTEMPTS = 8
 
 
@@ -87,6 +88,7 @@ def fit(
 
 def check_budget(cells: int | None, board: str | Board | None) -> None:
     require(cells is None or board is None, "give either --cells or --board, not both")
-    require(cells is None or cells >= 1, f"--cells must be at least 1, not {cells}")
+    if cells is not None:
+        within("--cells", cells, 1, MAX_CELLS)
     if board is not None:
         find_board(board)

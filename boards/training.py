@@ -8,14 +8,17 @@ import numpy as np
 from sklearn.base import clone
 
 from ..pymodel.data import Columns, Data, read_examples, read_test
+from ..pymodel.data.names import listed
 from ..pymodel.errors import InputError, require
 from ..pymodel.files import PathLike
+from ..pymodel.heads import Vote
 from ..pymodel.network import Network
 from ..pymodel.scoring import Score
 from ..pymodel.trainers.families import find_family
 from .budget import check_budget, fit
 from .catalog import Board
 
+_TRUTH_TABLE_ROWS = 16  # so few are likely to be every case that there is
 _FEWEST_TO_HOLD_OUT = 50
 _CHEAP_TO_TRAIN_TWICE = 50_000  # rows times features
 
@@ -41,6 +44,34 @@ class Training:
         """By the kind of rows that they were taken on, the most trustworthy last."""
         scores = {"training": self.training, "held-out": self.held_out, "test": self.test}
         return {kind: score for kind, score in scores.items() if score}
+
+    def facts(self) -> dict[str, Any]:
+        """The figures, for JSON."""
+        kind, best = [*self.scores.items()][-1]
+        return {
+            "features": [feature.name for feature in self.network.features],
+            "labels": self.network.head.names,
+            "rows": self.training.rows,
+            "accuracy": best.accuracy,
+            "accuracy_on": kind,
+            "scores": {kind: score.facts() for kind, score in self.scores.items()},
+            "core_cells": self.core_cells,
+            "cells": self.cells,
+            "brams": self.brams,
+        }
+
+    def __str__(self) -> str:
+        head, names = self.network.head, [feature.name for feature in self.network.features]
+        inputs = ", ".join(names) if len(names) <= 8 else f"{len(names):,} features"
+        classes = f" ({listed(head.classes)})" if isinstance(head, Vote) else ""
+        lines = [f"Learned {', '.join(head.names)}{classes} from {inputs}"]
+        lines += [score.describe(kind) for kind, score in self.scores.items()]
+        if len(self.scores) == 1 and self.training.rows > _TRUTH_TABLE_ROWS:
+            lines.append("That flatters it: --test or --holdout measures it on other rows")
+        if self.core_cells is not None:
+            whole = f", {self.cells:,} in the whole design" if self.cells else ""
+            lines.append(f"Logic cells: {self.core_cells:,} in the core{whole}")
+        return "\n".join(lines)
 
     def save(self, path: PathLike) -> None:
         self.network.save(path)

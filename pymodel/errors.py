@@ -1,5 +1,8 @@
 """The two ways a job fails. Each message names the cause and the remedy."""
 
+from numbers import Integral, Real
+from typing import Any
+
 
 class InputError(ValueError):
     """The user's file, setting or machine cannot do the job. Commands exit with 2."""
@@ -12,3 +15,12 @@ class CheckError(RuntimeError):
 def require(condition: object, message: str) -> None:
     if not condition:
         raise InputError(message)
+
+
+def within(what: str, value: Any, least: float, most: float, whole: bool = True) -> None:
+    """Refuse a setting that is no number, or out of range."""
+    is_number = isinstance(value, Integral if whole else Real) and not isinstance(value, bool)
+    require(
+        is_number and least <= value <= most,
+        f"{what} must be a {'whole ' * whole}number from {least:,} to {most:,}, not {value!r}",
+    )

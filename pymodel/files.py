@@ -1,11 +1,24 @@
 """Output files that are whole or absent."""
 
+import errno
 import os
 import secrets
 from collections.abc import Mapping
 from pathlib import Path
 
+from .errors import require
+
 PathLike = str | os.PathLike[str]
+
+
+def check_output(out: Path, *inputs: Path | None) -> None:
+    """Find out before a long job, and not after it, that its file cannot be saved."""
+    require(not out.is_dir(), f"{out} is a folder; -o takes the name of a file")
+    is_input = out.exists() and any(path and out.samefile(path) for path in inputs)
+    require(not is_input, f"{out} is an input, and would be lost; give -o another name")
+    folder = next(parent for parent in out.absolute().parents if parent.exists())
+    if not (folder.is_dir() and os.access(folder, os.W_OK)):
+        raise OSError(errno.EACCES, "cannot write there", folder)
 
 
 def write_files(contents: Mapping[Path, str | bytes]) -> None:

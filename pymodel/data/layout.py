@@ -67,7 +67,7 @@ def _reject_total(table: Table) -> None:
     """A spreadsheet often ends with a row that sums up the others."""
     first = table.columns[0]
     if len(table) > 10 and _TOTAL.fullmatch(str(first[-1])):
-        is_same = first.cells == first[-1]
+        is_same = np.asarray(first.cells == first[-1])
         if is_same.sum() == 1:
             table.reject(is_same, 0, "sums up the other rows")
             table.edges += (int(table.lines[-1]),)

@@ -46,9 +46,11 @@ class NetworkEstimator(BaseEstimator):
         return self._fit(examples)
 
     def _fit(self, examples: Examples) -> Self:
-        seed = check_random_state(self.random_state).randint(1 << 31)
-        self.network_ = self._train(examples, np.random.default_rng(seed))
+        self.network_ = self._train(examples, self._generator())
         return self
+
+    def _generator(self) -> np.random.Generator:
+        return np.random.default_rng(check_random_state(self.random_state).randint(1 << 31))
 
     def _examples(self, X: Any, y: Any) -> Examples:
         outputs = getattr(y, "columns", [getattr(y, "name", None) or "label"])
@@ -57,7 +59,7 @@ class NetworkEstimator(BaseEstimator):
             inputs = frame_inputs(X)
             _, y = check_X_y(inputs["codes"], y, multi_output=True, estimator=self)
         else:
-            values, y = validate_data(self, flat(X), y, multi_output=True)
+            values, y = validate_data(self, _flat(X), y, multi_output=True)
             inputs = array_inputs(values.reshape(X.shape) if _is_images(X) else values)
         targets = self._targets(y)
         if len(outputs) != (count := targets["targets"].shape[1]):
@@ -70,7 +72,7 @@ class NetworkEstimator(BaseEstimator):
         features = self.network_.features if features is None else features
         if _is_named(X):
             return frame_codes(features, X)
-        return quantise(features, validate_data(self, flat(X), reset=False))
+        return quantise(features, validate_data(self, _flat(X), reset=False))
 
     def predict(self, X: Any) -> Array:
         codes = self._codes(X)
@@ -118,5 +120,5 @@ def _is_images(X: Any) -> bool:
     return getattr(X, "ndim", 2) == 3
 
 
-def flat(X: Any) -> Any:
+def _flat(X: Any) -> Any:
     return X.reshape(len(X), -1) if _is_images(X) else X

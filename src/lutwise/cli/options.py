@@ -6,12 +6,11 @@ from typing import Annotated
 from typer import Argument, Option
 
 _DATA = "A table (text or a spreadsheet) or an .npz file."
-_BOARD = "The iCE40 board, such as icebreaker or icestick."
 
 Model = Annotated[Path, Argument(metavar="MODEL", help="A model file.")]
 Data = Annotated[Path, Argument(metavar="DATA", help=_DATA)]
+OutModel = Annotated[Path, Option("-o", "--out", metavar="MODEL", help="The model file to write.")]
 OutDir = Annotated[Path, Option("-o", "--out", metavar="DIR", help="The folder to write to.")]
-Board = Annotated[str, Option(metavar="NAME", help=_BOARD)]
 RobotFile = Annotated[Path, Option("--robot", metavar="FILE", help="The robot's description.")]
 Port = Annotated[str, Option("--port", metavar="PORT", help="The board's serial port.")]
 Seed = Annotated[
