@@ -23,11 +23,10 @@ class Column:
 
     @classmethod
     def parse(cls, raw: Sequence[Any] | Array, point: str = ".") -> "Column":
-        if point == ".":
-            with suppress(TypeError, ValueError):
-                numbers = np.asarray(raw, np.float64)
-                if np.isfinite(numbers).all():
-                    return cls(numbers)
+        with suppress(TypeError, ValueError):
+            numbers = np.asarray(_for_numpy(raw, point), np.float64)
+            if np.isfinite(numbers).all():
+                return cls(numbers)
         distinct, index = _factor(raw.tolist() if isinstance(raw, np.ndarray) else raw)
         cells = [parse(each, point) for each in distinct]
         values = [_TRUTHS.get(c.lower(), math.nan) if isinstance(c, str) else c for c in cells]
@@ -64,6 +63,16 @@ class Column:
 
     def _objects(self) -> Array:
         return self.numbers.astype(object) if self.cells is None else self.cells
+
+
+def _for_numpy(raw: Sequence[Any] | Array, point: str) -> Sequence[Any] | Array:
+    """Plain numbers with a decimal point. Raises `ValueError` if numpy might misread the cells."""
+    if isinstance(raw, np.ndarray) and raw.dtype != object:
+        return raw
+    text = "\0".join(raw)
+    if "_" in text or (point == "," and "." in text):  # it takes 1_0 for 10, and 1.234 may be 1234
+        raise ValueError
+    return raw if point == "." else text.replace(",", ".").split("\0")
 
 
 def _factor(items: Sequence[Any]) -> tuple[list[Any], Ints]:

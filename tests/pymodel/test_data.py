@@ -175,6 +175,10 @@ def test_a_plotter_names_its_values(form, file, clean):
         read_examples(file("".join(lines)))
 
 
+def test_a_label_with_an_underscore_is_no_number(file):
+    assert read_examples(file("x,y\n1,0_1\n2,1_0\n")).classes == ("0_1", "1_0")
+
+
 def test_a_western_code_page_is_read(file):
     content = "Größe;Farbe\n1,5;grün\n2,5;weiß\n".encode("cp1252")
     examples = read_examples(file(content))
