@@ -105,7 +105,7 @@ def build_design(
                 usage = synthesise_design(design, board, folder, board.clock_hz // clock_hz)
                 core = core or count()
             check_fit(usage, board, core)
-            routed = route(folder, board, clock_hz, usage.cells / board.cells)
+            routed = route(folder, board, clock_hz, usage.cells)
             if routed is None:
                 raise _unroutable(usage, board, core)
             if routed.fmax_mhz * 1e6 >= clock_hz:

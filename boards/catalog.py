@@ -13,9 +13,6 @@ class Chip:
     name: str  # as nextpnr knows it
     cells: int
     brams: int
-    columns: int  # of tiles, inside the ring of pins
-    rows: int
-    ram_columns: tuple[int, int]
 
 
 @dataclass(frozen=True)
@@ -70,10 +67,10 @@ class Board:
         return [f"--{self.chip.name}", "--package", self.package]
 
 
-_HX1K = Chip("hx1k", 1280, 16, 12, 16, (3, 10))
-_UP5K = Chip("up5k", 5280, 30, 24, 30, (6, 19))
-_HX8K = Chip("hx8k", 7680, 32, 32, 32, (8, 25))
-_LP8K = Chip("lp8k", 7680, 32, 32, 32, (8, 25))
+_HX1K = Chip("hx1k", 1280, 16)
+_UP5K = Chip("up5k", 5280, 30)
+_HX8K = Chip("hx8k", 7680, 32)
+_LP8K = Chip("lp8k", 7680, 32)
 
 BOARDS = {
     board.name: board

@@ -14,7 +14,11 @@ _POLL_S = 0.2
 
 
 class ToolError(CheckError):
-    """A program failed or ran out of time."""
+    """A program failed."""
+
+
+class TimedOut(ToolError):
+    """A program ran out of time."""
 
 
 @contextmanager
@@ -72,7 +76,7 @@ class Process:
         with suppress(subprocess.TimeoutExpired):
             self._child.wait(wait_s)
         if self._child.returncode is None and time.monotonic() > self._deadline:
-            raise ToolError(f"{self.name} did not finish in {self._timeout_s:.0f} s")
+            raise TimedOut(f"{self.name} did not finish in {self._timeout_s:.0f} s")
         if self._child.returncode:
             tail = "\n".join(self.output.splitlines()[-12:])
             raise ToolError(f"{self.name} failed with code {self._child.returncode}:\n{tail}")

@@ -11,7 +11,7 @@ from .design import Design, uart_pins
 from .fitting import synthesise_design
 from .process import workspace
 
-_ANY_CLOCK_HZ = 1e6  # easily met, so that the first routing is the answer
+_TOP_CLOCK_HZ = 400e6  # out of reach, so the first routing is the answer and is made for speed
 
 
 def core_fmax_mhz(network: Network, board: str | Board = "icebreaker") -> float | None:
@@ -29,5 +29,5 @@ def core_fmax_mhz(network: Network, board: str | Board = "icebreaker") -> float 
         usage = synthesise_design(design, board, folder)
         if usage.cells > board.cells or usage.brams > board.brams:
             return None
-        routed = route(folder, board, _ANY_CLOCK_HZ, usage.cells / board.cells)
+        routed = route(folder, board, _TOP_CLOCK_HZ, usage.cells)
         return routed.fmax_mhz if routed else None
