@@ -39,7 +39,8 @@ def learner_for(network: Network | None, board: str | Board, robot: Robot | None
     board = find_board(board)
     if network is not None and learning_layer(network) is not None:
         learner = Learner(network)
-        if _fits(learner, board, robot) and (robot is None or learner.count_bits > 1):
+        # A host sends a row again if its reply is lost, which only a mark can bear.
+        if (learner.count_bits == 1) == (robot is None) and _fits(learner, board, robot):
             return learner
     if robot is not None:
         learner = _empty(

@@ -11,6 +11,7 @@ from ..hdl.uart import BAUD
 from ..pymodel.arrays import Array, Ints
 from ..pymodel.errors import CheckError, require
 from ..pymodel.network import Network
+from ..pymodel.scoring import Model
 from ..pymodel.weightless.learner import Learner
 from .exchange import exchange
 from .link import Link
@@ -23,14 +24,14 @@ _NO_ANSWER = (
 
 
 class LearningBoard:
-    """A board built with `--learn`. `network` is its learner's, with any tables.
+    """A board built with `--learn`. `model` is its learner, with any tables.
 
     A robot learns from its sensors, so it takes only `read`, `load` and `clear`.
     """
 
-    def __init__(self, network: Network, port: str, timeout_s: float = 1, baud: int = BAUD) -> None:
-        self._protocol = LearningProtocol(Learner(network).network)
-        self._network, self._timeout_s = network, timeout_s
+    def __init__(self, model: Model, port: str, timeout_s: float = 1, baud: int = BAUD) -> None:
+        self._network, self._timeout_s = Learner(model).network, timeout_s
+        self._protocol = LearningProtocol(self._network)
         self._link = partial(Link, port, baud=baud)
 
     def teach(self, rows: ArrayLike, labels: ArrayLike) -> Array:
@@ -63,9 +64,9 @@ class LearningBoard:
             learner.store(address, word)
         return learner.network
 
-    def load(self, network: Network | None = None) -> None:
-        """Replace the tables with those of a network of the same wiring, by default this one."""
-        learner = Learner(self._network if network is None else network)
+    def load(self, model: Model | None = None) -> None:
+        """Replace the tables with those of a model of the same wiring, by default this one."""
+        learner = Learner(self._network if model is None else model)
         require(
             learner.wiring == self._protocol.learner.wiring,
             "this model is wired differently from the board's, so it needs a new build",

@@ -27,10 +27,6 @@ class Budget:
     cells: int
     brams: int
 
-    def __post_init__(self) -> None:
-        require(self.cells > 0, f"cells must be 1 or more, not {self.cells}")
-        require(self.brams >= 0, f"brams must be 0 or more, not {self.brams}")
-
     def __str__(self) -> str:
         return f"{self.cells:,} cells and {self.brams or 'no'} block RAMs"
 

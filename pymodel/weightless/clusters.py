@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from ..arrays import Array, Ints
-from ..errors import require
+from ..errors import require, within
 from ..examples import Examples
 from ..heads import Bits, Head, Vote
 from ..kernel import kernel
@@ -32,12 +32,9 @@ class Growth:
     interval: float
 
     def __post_init__(self) -> None:
-        require(
-            self.clusters in range(1, MAX_CLUSTERS + 1),
-            f"clusters must be from 1 to {MAX_CLUSTERS}, not {self.clusters}",
-        )
-        require(0 <= self.min_score <= 1, f"min_score must be from 0 to 1, not {self.min_score}")
-        require(self.interval > 0, f"interval must be above 0, not {self.interval}")
+        within("clusters", self.clusters, 1, MAX_CLUSTERS)
+        within("min_score", self.min_score, 0, 1, whole=False)
+        within("interval", self.interval, 1, np.inf, whole=False)
 
 
 class Clusters(Discriminators):

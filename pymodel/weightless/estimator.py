@@ -1,18 +1,16 @@
 """What the WiSARD estimators share: settings become tuples, and rows reach a `Model`."""
 
 from functools import cache
-from numbers import Integral
 from typing import Any, Self
 
 import numpy as np
-from sklearn.utils import check_random_state
 from sklearn.utils.validation import check_is_fitted
 
 from ..arrays import Array, Ints
-from ..errors import InputError, require
+from ..errors import InputError, require, within
 from ..examples import Examples
 from ..features import quantise
-from ..layers import CELL_WIRES, MAX_ADDRESS_BITS
+from ..layers import CELL_WIRES, MAX_TUPLE
 from ..network import Network
 from ..progress import log
 from ..trainers.estimator import NetworkEstimator
@@ -20,9 +18,17 @@ from . import search
 from .budget import BLOCK_ADDRESS_BITS, ICEBREAKER, Budget, network_of
 from .index import MAX_TABLES
 from .model import Model
-from .thermometer import code_cuts
+from .thermometer import MAX_LEVELS, code_cuts
 from .tuples import Tuples, given_mapping, random_hashes, random_mapping
 
+_LIMITS = {
+    "tuple_size": (1, MAX_TUPLE),
+    "rams": (1, MAX_TABLES),
+    "levels": (1, MAX_LEVELS),
+    "hash_bits": (1, 32),
+    "cells": (1, 10**9),
+    "brams": (0, 10**6),
+}
 _USUAL_BITS = 1024  # of a row, when the levels are left open
 _USUAL_LEVELS = 16
 _FEWEST, _SHIFT = 10, 0.3  # rows, and the share of their values, that show a batch to be off range
@@ -68,18 +74,17 @@ class WeightlessEstimator(NetworkEstimator):
         return self.model_.rams.tuples.mapping
 
     def _fit(self, examples: Examples, in_parts: bool = False) -> Self:
-        for name in ("tuple_size", "rams", "levels", "hashes", "hash_bits", "cells", "brams"):
-            value = getattr(self, name)
-            require(
-                isinstance(value, Integral | None), f"{name} must be a whole number, not {value!r}"
-            )
+        within("hashes", self.hashes, 1, CELL_WIRES)
+        for name, limits in _LIMITS.items():
+            if (value := getattr(self, name)) is not None:
+                within(name, value, *limits)
         budget = None
         if self.cells is not None or self.brams is not None:
             budget = Budget(ICEBREAKER.cells if self.cells is None else self.cells, self.brams or 0)
         by_default = self.tuple_size is None and not in_parts and self._for_a_chip
         searching = self.rams is None and self.mapping is None and bool(budget or by_default)
         is_wide = np.array([feature.bits > 1 for feature in examples.features])
-        rng = np.random.default_rng(check_random_state(self.random_state).randint(1 << 31))
+        rng = self._generator()
         seed = rng.integers(1 << 31)
         cuts = cache(lambda levels: code_cuts(examples, self.thermometer, levels))
 
@@ -97,7 +102,7 @@ class WeightlessEstimator(NetworkEstimator):
             sizes = open_sizes if self.tuple_size is None else [self.tuple_size]
             open_levels = search.LEVELS[: None if is_wide.any() else 1]
             levels = open_levels if self.levels is None else [self.levels]
-            model = search.search(examples, budget or ICEBREAKER, sizes, levels, draw, empty)
+            model = search.Search(examples, budget or ICEBREAKER, draw, empty).best(sizes, levels)
         else:
             size = BLOCK_ADDRESS_BITS if self.tuple_size is None else self.tuple_size
             usual = min(_USUAL_LEVELS, max(1, _USUAL_BITS // len(examples.features)))
@@ -118,16 +123,13 @@ class WeightlessEstimator(NetworkEstimator):
     def _tuples(
         self, cuts: Ints, dealt: Ints, size: int, rams: int | None, rng: np.random.Generator
     ) -> Tuples:
-        require(rams is None or 1 <= rams <= MAX_TABLES, f"rams must be from 1 to {MAX_TABLES:,}")
         if self.mapping is None:
             mapping = random_mapping(dealt, size, rams, rng)
         else:
             mapping = given_mapping(self.mapping, cuts.size)
-        require(1 <= self.hashes <= CELL_WIRES, f"hashes must be from 1 to 4, not {self.hashes}")
         if (bits := self.hash_bits) is None:
             require(self.hashes == 1, "hashes needs hash_bits, the address bits of each table")
             return Tuples(cuts, mapping)
-        require(1 <= bits <= 2 * MAX_ADDRESS_BITS, f"hash_bits must be from 1 to 32, not {bits}")
         return Tuples(cuts, mapping, random_hashes(self.hashes, mapping.shape[1], bits, rng), bits)
 
     def _start(self, examples: Examples) -> Self:

@@ -7,12 +7,13 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from ..arrays import Array, Ints
-from ..errors import require
+from ..errors import InputError, require, within
 from ..features import Feature
 from ..heads import Label, Vote
 from ..layers import CELL_WIRES, Lookup
 from ..modelfile import plain
 from ..network import Network
+from ..scoring import Model, load
 from ..signals import pack, unpack
 from .tuples import Tuples
 from .wires import all_agree, last_outputs, place_values
@@ -28,16 +29,14 @@ class Learner:
     instead, so an entry comes to favour the class that it has lately been taught most.
     """
 
-    def __init__(self, network: Network) -> None:
-        place = learning_layer(network)
-        require(
-            place is not None,
-            "this model's tables cannot learn; use the learner.lutwise that `build --learn` "
-            "writes, or train with --family wisard",
-        )
-        assert place is not None and isinstance(network.head, Vote)
+    def __init__(self, model: Model) -> None:
+        if (place := learning_layer(network := load(model))) is None:
+            raise InputError(
+                "this model's tables cannot learn; use the learner.lutwise that `build --learn` "
+                "writes, or train with --family wisard"
+            )
         layer = network.layers[place]
-        assert isinstance(layer, Lookup)
+        assert isinstance(layer, Lookup) and isinstance(network.head, Vote)
         self._start, self._place, self.layer = network, place, layer
         self.classes = network.head.classes
         self.count_bits = int(layer.tables.shape[2]) // len(self.classes)
@@ -55,7 +54,7 @@ class Learner:
         """A learner with this wiring that has seen nothing."""
         require(len(classes) > 1, "a learner needs two classes or more")
         require(tuples.copies == 1, "an empty learner has one table for each tuple")
-        require(1 <= count_bits <= MAX_COUNT_BITS, f"count_bits must be 1 to {MAX_COUNT_BITS}")
+        within("count_bits", count_bits, 1, MAX_COUNT_BITS)
         shape = tuples.rams, 1 << tuples.address_bits, len(classes) * count_bits
         layers = tuples.layers(features, np.zeros(shape, bool), block_ram=True)
         weights = np.tile(place_values(len(classes), count_bits), tuples.rams)
@@ -65,8 +64,7 @@ class Learner:
     @property
     def network(self) -> Network:
         """The network as it stands, with its tables in block RAM."""
-        bits = self.counts[..., None] >> np.arange(self.count_bits) & 1
-        return self._with(bits.reshape(self.layer.tables.shape))
+        return self._with(self._tables())
 
     @property
     def wiring(self) -> Network:
@@ -109,9 +107,7 @@ class Learner:
 
     def words(self) -> list[int]:
         """For each address, the entries of all tables as the core's `words` port holds them."""
-        layer = self.network.layers[self._place]
-        assert isinstance(layer, Lookup)
-        rows = pack(layer.tables.transpose(1, 0, 2).reshape(layer.tables.shape[1], -1))
+        rows = pack(self._tables().transpose(1, 0, 2).reshape(-1, self.layer.outputs))
         return [int.from_bytes(row.tobytes(), "little") for row in rows]
 
     def store(self, address: int, word: int) -> None:
@@ -119,6 +115,10 @@ class Learner:
         size = self.layer.outputs
         bits = unpack(np.frombuffer(word.to_bytes(-(-size // 8), "little"), np.uint8), size)
         self.counts[:, address] = self._counts(bits.reshape(len(self.counts), -1))
+
+    def _tables(self) -> Array:
+        bits = self.counts[..., None] >> np.arange(self.count_bits) & 1
+        return bits.astype(np.bool_).reshape(self.layer.tables.shape)
 
     def _counts(self, bits: Array) -> Ints:
         return np.asarray(bits @ place_values(len(self.classes), self.count_bits).T)

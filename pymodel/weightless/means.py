@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 
 from ..arrays import Array, Ints
-from ..errors import require
+from ..errors import require, within
 from ..examples import Examples
 from ..heads import Levels
 from ..network import Network
@@ -35,8 +35,7 @@ class Means(Model):
             mean in _NAMES if isinstance(mean, str) else isinstance(mean, int | float),
             f"mean must be one of {', '.join(_NAMES)}, or a number for a power mean, not {mean!r}",
         )
-        require(1 <= value_bits <= 16, f"value_bits must be from 1 to 16, not {value_bits}")
-        require(tuples.copies == 1, "a sum cannot be kept in several tables; use hashes=1")
+        within("value_bits", value_bits, 1, 16)
         self.mean, self.value_bits, self.outputs = mean, value_bits, len(like.names)
         super().__init__(Rams(tuples, 1 + self.outputs, np.float64, rng), like)
 

@@ -1,6 +1,7 @@
 """The search for the best WiSARD within a budget. Rows held out judge every choice."""
 
 from collections.abc import Callable, Sequence
+from dataclasses import dataclass
 from functools import cache
 from typing import NamedTuple
 
@@ -36,81 +37,89 @@ class Trial(NamedTuple):
     block_ram: bool
 
 
-def search(
-    examples: Examples,
-    budget: Budget,
-    sizes: Sequence[int],
-    levels: Sequence[int],
-    draw: Callable[[int, int, int], Tuples],
-    empty: Callable[[Tuples], Model],
-) -> Model:
-    """Climb through tuple sizes and thermometer levels. `draw(size, levels, rams)` is at random."""
-    width = empty(draw(sizes[0], levels[0], 1)).width
-    pool_size = int(np.clip(_POOL_VALUES // (width * min(len(examples), SAMPLE_ROWS)), 64, _POOL))
-    pool_size = min(pool_size, 8 * len(examples))
+@dataclass(frozen=True)
+class Search:
+    """`draw(size, levels, rams)` deals tuples at random, and `empty` makes a model of them."""
 
-    def train(tuples: Tuples) -> Model:
-        return empty(tuples).learn(examples.codes, examples.targets)
+    examples: Examples
+    budget: Budget
+    draw: Callable[[int, int, int], Tuples]
+    empty: Callable[[Tuples], Model]
 
-    def cells_each(tuples: Tuples, block_ram: bool) -> float:
-        """Pricing a whole network is slow, so only the winner gets its exact count."""
-        few = tuples.take(slice(_PRICED_RAMS))
-        return max(1, estimate_cells(train(few).network(block_ram))) / few.rams
+    def best(self, sizes: Sequence[int], levels: Sequence[int]) -> Model:
+        smallest = self.draw(sizes[0], levels[0], 1)
+        with progress("Choosing tuples"):
+            trials = self._climb(sizes, levels, self.empty(smallest).width)
+            for trial in sorted(trials, key=lambda trial: trial.quality, reverse=True):
+                if model := self._fill(trial):
+                    return model
+        if smallest.address_bits > LOGIC_ADDRESS_BITS:
+            raise InputError(self.budget.refusal(smallest.size, smallest.address_bits))
+        raise InputError(
+            f"No WiSARD fits {self.budget}; allow about {self._price(smallest, False):.0f} cells "
+            "or more. For use off a chip, give a tuple_size and no budget."
+        )
 
-    @cache
-    def trial(size: int, level: int, block_ram: bool) -> Trial:
-        drawn = draw(sizes[size], levels[level], pool_size).distinct()
-        most = min(int(budget.cells / _CELLS_A_VOTE / width) + 1, pool_size // 2, len(examples))
-        if block_ram:
-            most = min(most, budget.brams // (drawn.copies * block_rams(drawn.address_bits, width)))
-        if not most or (not block_ram and drawn.address_bits > LOGIC_ADDRESS_BITS):
-            return Trial((-np.inf,), drawn, 0, block_ram)
-        if most > 2 * _PRICED_RAMS:  # ranking is the slowest step, so skip RAMs that cannot fit
-            most = min(most, int(_SHARING * budget.cells / cells_each(drawn, block_ram)) + 1)
-        pool = empty(drawn)
-        pool.write(examples.codes, examples.targets)
-        ranked = drawn.take(pool.ranking(most))
-        price = cells_each(ranked, block_ram)
-        if not (count := min(ranked.rams, int(budget.cells / price))):
-            return Trial((-price,), ranked, 1, block_ram)
-        model = train(ranked.take(slice(count)))
-        is_truth_table = len(examples) <= _FEW_ROWS
-        recall = max(0.0, examples.score(model.network(block_ram))) if is_truth_table else 0.0
-        return Trial((recall, *model.quality), ranked, count, block_ram)
+    def _climb(self, sizes: Sequence[int], levels: Sequence[int], width: int) -> list[Trial]:
+        """Step to the best neighbouring size or level until none is better: in cells, then RAM."""
+        rows = len(self.examples)
+        pool = int(np.clip(_POOL_VALUES // (width * min(rows, SAMPLE_ROWS)), 64, _POOL))
+        pool = min(pool, 8 * rows)
+        most = min(int(self.budget.cells / _CELLS_A_VOTE / width) + 1, pool // 2, rows)
 
-    with progress("Choosing tuples"):
+        @cache
+        def trial(size: int, level: int, block_ram: bool) -> Trial:
+            return self._trial(self.draw(sizes[size], levels[level], pool), most, block_ram)
+
         trials, level = [trial(0, 0, False)], len(levels) // 2
-        for block_ram in (False, True)[: 1 + bool(budget.brams)]:
+        for block_ram in (False, True)[: 1 + bool(self.budget.brams)]:
             size, here = int(np.abs(np.array(sizes) - (8 if block_ram else 4)).argmin()), (-1, -1)
             while here != (size, level):
                 here = size, level
                 steps = [here, *((size + s, level + k) for s, k in _STEPS)]
-                near = [
-                    (s, k) for s, k in steps if s in range(len(sizes)) and k in range(len(levels))
-                ]
+                near = [(s, k) for s, k in steps if 0 <= s < len(sizes) and 0 <= k < len(levels)]
                 trials += [trial(*step, block_ram) for step in near]
                 size, level = max(near, key=lambda step: trial(*step, block_ram).quality)
-        for each in sorted(trials, key=lambda each: each.quality, reverse=True):
-            if model := _fill(each, budget.cells, train):
-                return model
-    smallest = draw(sizes[0], levels[0], 1)
-    if smallest.address_bits > LOGIC_ADDRESS_BITS:
-        raise InputError(budget.refusal(smallest.size, smallest.address_bits))
-    least = estimate_cells(train(smallest).network(False))
-    raise InputError(
-        f"No WiSARD fits {budget}; allow about {least} cells or more. For use off a chip, give a "
-        "tuple_size and no budget."
-    )
+        return trials
 
+    def _trial(self, drawn: Tuples, most: int, block_ram: bool) -> Trial:
+        """The best of the drawn tuples, `most` at the most."""
+        examples, cells, drawn = self.examples, self.budget.cells, drawn.distinct()
+        pool = self.empty(drawn)
+        if block_ram:
+            brams_each = drawn.copies * block_rams(drawn.address_bits, pool.width)
+            most = min(most, self.budget.brams // brams_each)
+        if not most or (not block_ram and drawn.address_bits > LOGIC_ADDRESS_BITS):
+            return Trial((-np.inf,), drawn, 0, block_ram)
+        if most > 2 * _PRICED_RAMS:  # ranking is the slowest step, so skip RAMs that cannot fit
+            most = min(most, int(_SHARING * cells / self._price(drawn, block_ram)) + 1)
+        pool.write(examples.codes, examples.targets)
+        ranked = drawn.take(pool.ranking(most))
+        price = self._price(ranked, block_ram)
+        if not (count := min(ranked.rams, int(cells / price))):
+            return Trial((-price,), ranked, 1, block_ram)
+        model, is_truth_table = self._train(ranked, count), len(examples) <= _FEW_ROWS
+        recall = max(0.0, examples.score(model.network(block_ram))) if is_truth_table else 0.0
+        return Trial((recall, *model.quality), ranked, count, block_ram)
 
-def _fill(trial: Trial, cells: int, train: Callable[[Tuples], Model]) -> Model | None:
-    """The model of as many of the trial's tuples as fit the cells."""
-    best, fits, count, fails = None, 0, trial.rams, trial.ranked.rams + 1
-    while fits < count < fails:
-        model = train(trial.ranked.take(slice(count)))
-        used = max(1, estimate_cells(model.network(trial.block_ram)))
-        if used <= cells:
-            best, fits, count = model, count, min(count * cells // used, fails - 1)
-        else:
-            fails, count = count, max(count * cells // used, fits + 1)
-    return best
+    def _fill(self, trial: Trial) -> Model | None:
+        """The model of as many of the trial's tuples as fit the cells."""
+        cells = self.budget.cells
+        best, fits, count, fails = None, 0, trial.rams, trial.ranked.rams + 1
+        while fits < count < fails:
+            model = self._train(trial.ranked, count)
+            used = max(1, estimate_cells(model.network(trial.block_ram)))
+            if used <= cells:
+                best, fits, count = model, count, min(count * cells // used, fails - 1)
+            else:
+                fails, count = count, max(count * cells // used, fits + 1)
+        return best
+
+    def _price(self, tuples: Tuples, block_ram: bool) -> float:
+        """Cells for each of the first few RAMs; only the winner is worth pricing whole."""
+        few = self._train(tuples, _PRICED_RAMS)
+        return max(1, estimate_cells(few.network(block_ram))) / few.rams.tuples.rams
+
+    def _train(self, tuples: Tuples, rams: int) -> Model:
+        model = self.empty(tuples.take(slice(rams)))
+        return model.learn(self.examples.codes, self.examples.targets)

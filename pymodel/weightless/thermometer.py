@@ -8,7 +8,7 @@ from sklearn.base import BaseEstimator, TransformerMixin
 from sklearn.utils.validation import _check_feature_names_in, check_is_fitted, validate_data
 
 from ..arrays import Array, Floats, Ints
-from ..errors import require
+from ..errors import require, within
 from ..examples import Examples
 
 KINDS = ("quantile", "uniform", "gaussian")
@@ -19,7 +19,7 @@ _SAMPLE_VALUES = 1 << 22
 def place_cuts(values: Array, kind: str, levels: int) -> Floats:
     """Rising cuts shaped `(features, levels)`. They repeat where a column has few values."""
     require(kind in KINDS, f"a thermometer is one of {', '.join(KINDS)}, not {kind!r}")
-    require(1 <= levels <= MAX_LEVELS, f"levels must be from 1 to {MAX_LEVELS}, not {levels}")
+    within("levels", levels, 1, MAX_LEVELS)
     shares = _shares(levels)
     if kind == "uniform":
         low, high = (end.astype(np.float64)[:, None] for end in (values.min(0), values.max(0)))

@@ -94,7 +94,6 @@ class Tuples:
 
 def random_mapping(bits: Ints, size: int, rams: int | None, rng: np.random.Generator) -> Ints:
     """Deal the bits into tuples, again and again for more `rams`. By default, each bit once."""
-    require(1 <= size <= MAX_TUPLE, f"tuple_size must be from 1 to {MAX_TUPLE}, not {size}")
     size = min(size, len(bits))
     hand = -(-len(bits) // size)
     deals = []
