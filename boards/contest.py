@@ -19,11 +19,13 @@ from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 
 from ..pymodel.arrays import Floats
+from ..pymodel.cost import estimate_cells
 from ..pymodel.errors import InputError, require
 from ..pymodel.examples import Examples
 from ..pymodel.progress import console, log, progress
 from ..pymodel.robustness import with_flips, with_noise
 from ..pymodel.standings import Entry, Standings, answers, merits
+from ..pymodel.trainers.families import estimator
 from . import toolchain
 from .budget import fit
 from .catalog import Board
@@ -59,22 +61,24 @@ def contest(
             entries.append(_merged(results))
     require(entries, "no family could be trained. " + "".join(refusals[:1]))
     references = dict(zip(_REFERENCES, done, strict=True))
-    if board:
-        routes = [partial(core_fmax_mhz, entry.network, board) for entry in entries]
-        speeds = _in_parallel("Placing and routing", routes, jobs)
-        entries = [replace(e, fmax_mhz=fmax) for e, fmax in zip(entries, speeds, strict=True)]
+    builds = [partial(_built, entry, board) for entry in entries]
+    entries = _in_parallel("Measuring circuits", builds, jobs)
     return Standings(entries, test, _baseline(training, test), references), refusals
 
 
 def _run(
     training: Examples, test: Examples, family: str, budget: int, seed: int
 ) -> Entry | InputError:
+    """One seed. Its cells are an estimate, since only the median seed is worth building."""
+    trainer = estimator(family, training.task, cells=budget, random_state=seed)
     started = time.process_time()  # not the clock, which would count the other jobs
     try:
-        result = fit(training, family, budget, seed=seed)
+        network = trainer.fit_examples(training).network_
+        if estimate_cells(network) > budget:
+            network = fit(training, family, budget, seed=seed).network
     except InputError as refusal:
         return refusal
-    seconds, network = time.process_time() - started, result.network
+    seconds = time.process_time() - started
     draws = [partial(np.random.default_rng, [seed, draw]) for draw in range(_DRAWS)]
     noisy = {
         level: float(np.mean([with_noise(test, level, rng()).score(network) for rng in draws]))
@@ -84,20 +88,16 @@ def _run(
         chance: float(np.mean([test.score(with_flips(network, chance, rng())) for rng in draws]))
         for chance in FLIP_CHANCES
     }
-    rows, cells = merits(answers(network, test), test)[None], result.core_cells or 0
+    rows, cells = merits(answers(network, test), test)[None], estimate_cells(network)
+    accuracy = test.score(network)
     return Entry(
-        family,
-        budget,
-        network,
-        seed,
-        test.score(network),
-        rows,
-        cells,
-        None,
-        seconds,
-        noisy,
-        flipped,
+        family, budget, network, seed, accuracy, rows, cells, None, seconds, noisy, flipped
     )
+
+
+def _built(entry: Entry, board: Board | None) -> Entry:
+    fmax = core_fmax_mhz(entry.network, board) if board else None
+    return replace(entry, core_cells=toolchain.core_cells(entry.network), fmax_mhz=fmax)
 
 
 def _merged(runs: list[Entry]) -> Entry:

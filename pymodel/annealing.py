@@ -1,6 +1,5 @@
 """Simulated annealing: the one optimiser for anything without a gradient."""
 
-import math
 from collections.abc import Callable
 from dataclasses import dataclass
 from numbers import Real
@@ -9,7 +8,7 @@ from typing import Generic, TypeVar
 import numpy as np
 
 from .arrays import Floats
-from .errors import require
+from .errors import require, within
 
 State = TypeVar("State")
 
@@ -27,14 +26,8 @@ class Schedule:
     cold: float | None = None
 
     def __post_init__(self) -> None:
-        require(
-            isinstance(self.steps, int | np.integer) and self.steps >= 0,
-            f"a schedule has a whole number of steps, 0 or more, not {self.steps!r}",
-        )
-        require(
-            isinstance(self.hot, Real) and 0 <= self.hot < math.inf,
-            f"hot must be 0 or more, not {self.hot!r}",
-        )
+        within("steps", self.steps, 0, 10**8)
+        within("hot", self.hot, 0, 1e100, whole=False)
         require(
             self.cold in (None, self.hot)
             or (isinstance(self.cold, Real) and 0 < self.cold < self.hot),

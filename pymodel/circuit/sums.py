@@ -1,6 +1,7 @@
 """Weighted sums with no multipliers: each weight is a few shifts, added or taken away."""
 
 from collections.abc import Iterator, Sequence
+from functools import cache
 from typing import NamedTuple
 
 import numpy as np
@@ -33,6 +34,12 @@ def weighted_sums(netlist: Netlist, inputs: Sequence[Number], weights: Ints) -> 
         for key, terms in zip(distinct, sums, strict=True)
     }
     return [made[row.tobytes()] for row in weights]
+
+
+@cache
+def count_digits(weight: int) -> int:
+    """How many times a weight adds its input."""
+    return len([*_digits(weight)])
 
 
 def _terms(weights: Ints) -> Terms:

@@ -6,18 +6,22 @@ import numpy as np
 
 from ..annealing import Schedule, anneal
 from ..arrays import Floats, Ints
+from ..circuit.sums import count_digits
 from ..cost import estimate_cells
+from ..errors import within
 from ..examples import Examples
 from ..network import Network
 from ..progress import progress
-from ..weighted.draft import USUAL_CELLS, Draft, Sums, check_least, least_price
+from ..weighted.draft import USUAL_CELLS, Draft, Sums, check_least
 from ..weighted.inputs import sample, telling_cuts
 from ..weighted.loss import Loss
-from ..weighted.settings import require_count
 from .estimator import NetworkClassifier, NetworkEstimator, NetworkRegressor
 
 _SCORES = 16_000  # rows times outputs that each step judges by
 _SPREAD = 4  # a feature loses low bits until its standard deviation is under twice this
+_HOT = 1.5  # nats of loss over all the rows
+_CELL_NATS = 0.15  # that a cell must gain over all the rows
+_MOST_PRICE = 4e-4  # nats a row, so that a small truth table is still learned in full
 _EXCESS_PRICE = 0.01  # nats for each cell over the budget
 
 
@@ -27,7 +31,7 @@ class _Anneal(NetworkEstimator):
         *,
         hidden: int = 4,
         steps: int | None = None,
-        hot: float = 1e-3,
+        hot: float | None = None,
         cold: float | None = None,
         cells: int | None = None,
         random_state: Any = None,
@@ -40,7 +44,7 @@ class _Anneal(NetworkEstimator):
         self.random_state = random_state
 
     def _train(self, examples: Examples, rng: np.random.Generator) -> Network:
-        require_count("hidden", self.hidden, 0, 100)
+        within("hidden", self.hidden, 0, 100)
         cells = USUAL_CELLS if self.cells is None else self.cells
         cuts = 0 if examples.image else min(cells // 16, len(examples) // 20)
         inputs = Draft(telling_cuts(sample(examples, rng), cuts))
@@ -50,8 +54,9 @@ class _Anneal(NetworkEstimator):
         state = search.start(rng)
         steps = self.steps
         if steps is None:
-            steps = min(2000 + 100 * state.weights.size, 40_000, 2000 + 50 * len(examples))
-        schedule = Schedule(steps, self.hot, self.cold)
+            steps = min(6000 + 100 * state.weights.size, 40_000, 6000 + 50 * len(examples))
+        hot = _HOT / len(few) if self.hot is None else self.hot
+        schedule = Schedule(steps, hot, self.cold)
         with progress("Annealing", steps) as advance:
             while True:
                 state = anneal(state, search.cost, search.neighbour, schedule, rng, advance).best
@@ -63,15 +68,15 @@ class _Anneal(NetworkEstimator):
                 # The search only guesses at cells. Ask for fewer, and let it settle again.
                 search.limit = min(search.limit, state.cells) * cells / used - 1
                 search.excess_price *= 2
-                schedule = Schedule(max(500, steps // 8), self.hot / 30)
+                schedule = Schedule(max(500, steps // 8), hot / 30)
 
 
 class AnnealClassifier(_Anneal, NetworkClassifier):
     """Outputs that read the inputs and up to `hidden` threshold neurons, all found by annealing.
 
     The schedule has `steps` moves, set by the size of the problem unless given. Its temperature
-    falls from `hot` to `cold`, in nats of loss a row; `hot=0` is hill climbing. With no budget, it
-    aims at no more than 2,000 cells.
+    falls from `hot` to `cold`, in nats of loss a row; `hot` is set by the number of rows unless
+    given, and 0 is hill climbing. With no budget, it aims at no more than 2,000 cells.
     """
 
 
@@ -101,7 +106,7 @@ class _Search:
         widths = np.append(np.log2((tops >> drops) + 1), np.ones(hidden))
         self._digit_cells = np.where(widths > 1, widths + 1.5, 2.5).tolist()
         self._strides = np.where(widths > 1, 3, 6).tolist()
-        self._price = least_price(examples)
+        self._price = min(_CELL_NATS / len(examples), _MOST_PRICE)
         self.limit, self.excess_price = cells * 0.9, _EXCESS_PRICE
 
     def start(self, rng: np.random.Generator) -> _State:
@@ -140,7 +145,7 @@ class _Search:
             weights[k, j] += change
             bias[k] -= change * int(values[pivot])
             sums[k] += change * (values - values[pivot])
-            cells += (_digits(old + change) - _digits(old)) * self._digit_cells[j]
+            cells += (count_digits(old + change) - count_digits(old)) * self._digit_cells[j]
         if k < hidden:
             flips = (sums[k] > 0).astype(np.float32) - (state.sums[k] > 0)
             sums[hidden:] += weights[hidden:, inputs + k, None].astype(np.float32) * flips
@@ -159,8 +164,3 @@ def _stride(draw: float, powers: int) -> int:
     """Plus or minus a power of two, for a draw from 0 to 1."""
     power, negative = divmod(int(draw * 2 * powers), 2)
     return (1 - 2 * negative) << power
-
-
-def _digits(weight: int) -> int:
-    """The fewest shifted copies, added or taken away, that make a weight."""
-    return (abs(weight) ^ 3 * abs(weight)).bit_count()

@@ -6,13 +6,13 @@ import numpy as np
 
 from ..arrays import Floats, Ints
 from ..cost import estimate_cells
+from ..errors import within
 from ..examples import Examples
 from ..layers import Encoder
 from ..network import Network
 from ..weighted.draft import USUAL_CELLS, Draft, Sums
 from ..weighted.inputs import sample
 from ..weighted.loss import Loss
-from ..weighted.settings import require_count
 from ..weighted.single_layer import single_layer
 from .estimator import NetworkClassifier
 
@@ -21,7 +21,7 @@ class HebbClassifier(NetworkClassifier):
     """One layer of threshold neurons by the outer-product rule, with 0 counted as -1.
 
     A feature of several bits is first compared with up to `cuts` of its quantiles, and a pixel with
-    half of its range. The plain rule has no bias, so it leans to the commonest class; `balanced`
+    half of the brightest. The plain rule has no bias, so it leans to the commonest class; `balanced`
     gives each class an equal say and puts the threshold midway between them. By default that is on
     unless every feature is a single bit.
 
@@ -49,7 +49,7 @@ class HebbClassifier(NetworkClassifier):
         return np.asarray(np.where(bits.T, 1, -1) @ self.weights_.T + self.bias_)
 
     def _train(self, examples: Examples, rng: np.random.Generator) -> Network:
-        require_count("cuts", self.cuts, 1, 1024)
+        within("cuts", self.cuts, 1, 1024)
         few = sample(examples, rng)
         self._inputs = inputs = Draft(_thermometer(few, self.cuts))
         tops = inputs.tops(examples)
@@ -80,7 +80,8 @@ def _balanced(x: Floats, y: Floats, vote: bool) -> tuple[Floats, Floats]:
     def nearness(members: Floats) -> tuple[Floats, Floats]:
         counts = members.sum(axis=1, dtype=np.float64)
         means = members @ x / counts.clip(1)[:, None]
-        return means, np.where(counts, -(means**2).sum(axis=1) / 2, -2.0 * x.shape[1] - 1)
+        bias = 1e-6 * counts / len(x) - (means**2).sum(axis=1) / 2  # the commoner wins a tie
+        return means, np.where(counts, bias, -2.0 * x.shape[1] - 1)
 
     if vote:
         return nearness(y)
@@ -92,7 +93,7 @@ def _thermometer(examples: Examples, count: int) -> Encoder:
     tops: Ints = np.array([feature.top for feature in examples.features])
     shares = np.arange(1, count + 1) / (count + 1)
     cuts = (
-        tops[None] // 2
+        np.full((1, len(tops)), examples.codes.max() // 2)
         if examples.image
         else np.quantile(examples.codes, shares, 0, method="lower")
     )

@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 
 from ..cost import estimate_cells
+from ..errors import within
 from ..examples import Examples
 from ..network import Network
 from ..progress import progress
@@ -14,13 +15,13 @@ from ..weighted.backprop import RealNetwork, Shape
 from ..weighted.draft import USUAL_CELLS, Draft, best_within, least_price
 from ..weighted.inputs import sample, telling_cuts
 from ..weighted.loss import Loss
-from ..weighted.settings import require_count
 from .estimator import NetworkClassifier, NetworkEstimator, NetworkRegressor
 
 MAX_NEURONS = 2000
 _FEW_ROWS = 50  # too few to spare any
 _HELD_ROWS = 1500  # enough to tell shapes apart
 _FOLDS = 5
+_DOUBT = 2.0  # about how far two shapes' faults on one row differ by chance
 _ROUNDING_ROWS = 8000
 
 
@@ -42,26 +43,25 @@ class _ThresholdMLP(NetworkEstimator):
         steps = self.steps
         if steps is None:
             steps = int(np.clip(10 * len(examples), 300, 2000)) + min(len(examples), 60_000) // 10
-        require_count("steps", steps, 1)
+        within("steps", steps, 1, 10**8)
         cells = USUAL_CELLS if self.cells is None else self.cells
         shapes = _shapes(examples, cells) if self.hidden is None else [self._shape()]
         # Rows that are few cannot be spared, and rows that fill the input space need not be.
         inputs = 2 ** sum(feature.bits for feature in examples.features)
         judged = len(shapes) > 1 and _FEW_ROWS <= len(examples) < inputs // 2
         folds = min(_FOLDS, -(-_HELD_ROWS * _FOLDS // len(examples))) * judged
-        entrants = [max(2, len(shapes) - fold) for fold in range(folds)]
         starts = 3 if len(examples) < _HELD_ROWS else 1
-        fits = sum(entrants) + starts * (1 if judged else len(shapes))
+        fits = (len(shapes) + 2 * folds - 2) * judged + starts * (1 if judged else len(shapes))
         with progress("Training threshold neurons", fits * steps) as advance:
             trainer = _Trainer(cells, steps, rng, advance)
             if judged:
-                shapes = [trainer.best_shape(examples, shapes, entrants)]
+                shapes = [trainer.best_shape(examples, shapes, folds)]
             return trainer.best_network(examples, shapes * starts)
 
     def _shape(self) -> Shape:
         sizes: list[Any] = np.ravel(np.array(self.hidden, object)).tolist()
         for size in sizes:
-            require_count("each layer of hidden", size, 1, MAX_NEURONS // len(sizes))
+            within("each layer of hidden", size, 1, MAX_NEURONS // len(sizes))
         return Shape(tuple(sizes), sparse=self.cells is not None)
 
 
@@ -69,7 +69,8 @@ class ThresholdMLPClassifier(_ThresholdMLP, NetworkClassifier):
     """Layers of threshold neurons with few, small, integer weights.
 
     `hidden` is the most neurons in each layer, such as `5` or `(8, 4)`. By default, held-out rows
-    choose between no hidden layer and one sized to `cells`, with or without comparisons in front.
+    choose between no hidden layer and one sized to `cells`, with or without comparisons in front,
+    and whether several neurons share each sum.
     `steps` of gradient descent are set by the number of rows unless given. With no budget, it aims
     at no more than 2,000 cells.
     """
@@ -82,11 +83,13 @@ class ThresholdMLPRegressor(_ThresholdMLP, NetworkRegressor):
 def _shapes(examples: Examples, cells: int) -> list[Shape]:
     """The shapes worth trying, simplest first."""
     hidden = (int(np.clip(min(cells // 45, len(examples) // 4), 8, 256)),)
-    shapes = [Shape(), Shape(hidden), Shape(hidden, shortcut=True)]
-    if examples.image or all(feature.bits == 1 for feature in examples.features):
-        return shapes
+    if examples.image:
+        return [Shape(), Shape((max(4, hidden[0] // 2),), rungs=3)]
+    if all(feature.bits == 1 for feature in examples.features):
+        return [Shape(), Shape(hidden), Shape(hidden, shortcut=True)]
+    ladders = Shape((max(2, hidden[0] // 3),), shortcut=True, rungs=7)
     cuts = int(np.clip(min(cells // 12, len(examples) // 8), 4, 500))
-    return [*shapes, Shape((), cuts), Shape(hidden, cuts, shortcut=True)]
+    return [Shape(), Shape((), cuts), ladders, Shape(hidden, cuts, shortcut=True)]
 
 
 @dataclass(frozen=True)
@@ -96,16 +99,19 @@ class _Trainer:
     rng: np.random.Generator
     advance: Callable[[float], None]
 
-    def best_shape(self, examples: Examples, shapes: list[Shape], entrants: list[int]) -> Shape:
-        """Cross-validation in which the worst shape drops out after each fold."""
+    def best_shape(self, examples: Examples, shapes: list[Shape], rounds: int) -> Shape:
+        """Cross-validation as a race: after each fold the worst drops out, and any far behind."""
         folds, faults = examples.folds(_FOLDS, self.rng), dict.fromkeys(shapes, 0.0)
-        for fold, count in enumerate(entrants):
+        for fold in range(rounds):
             kept, held = examples.take(folds != fold), examples.take(folds == fold)
-            faults = {
-                shape: faults[shape] + _faults(self.draft(kept, shape), held)
-                for shape in sorted(faults, key=faults.__getitem__)[:count]
-            }
-        return min(faults, key=faults.__getitem__)
+            for shape in shapes:
+                faults[shape] += _faults(self.draft(kept, shape), held)
+            shapes = sorted(shapes, key=faults.__getitem__)[: max(2, len(shapes) - 1)]
+            limit = faults[shapes[0]] + _DOUBT * ((fold + 1) / len(held)) ** 0.5
+            shapes = [shape for shape in shapes if faults[shape] <= limit]
+            if len(shapes) == 1:
+                break
+        return shapes[0]
 
     def best_network(self, examples: Examples, shapes: list[Shape]) -> Network:
         few = sample(examples, self.rng)

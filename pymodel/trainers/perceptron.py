@@ -5,6 +5,7 @@ from typing import Any
 import numpy as np
 
 from ..arrays import Floats, Ints
+from ..errors import within
 from ..examples import Examples
 from ..kernel import kernel
 from ..network import Network
@@ -12,7 +13,6 @@ from ..progress import log, progress
 from ..weighted.draft import Draft
 from ..weighted.inputs import NO_CUTS, sample, scaling
 from ..weighted.loss import Loss
-from ..weighted.settings import require_count
 from ..weighted.separability import is_separable
 from ..weighted.single_layer import single_layer
 from .estimator import NetworkClassifier
@@ -41,7 +41,7 @@ class PerceptronClassifier(NetworkClassifier):
         epochs = self.epochs
         if epochs is None:
             epochs = int(np.clip(_USUAL_ROWS_SEEN // len(examples), 5, 200))
-        require_count("epochs", epochs, 1)
+        within("epochs", epochs, 1, 10**8)
         centre, spread = scaling(examples, examples.codes.T)
         rows = (examples.codes - centre.astype(np.float32)) / spread.astype(np.float32)
         mix = None if examples.image or len(spread) > _MOST_WHITENED else _whitening(rows)

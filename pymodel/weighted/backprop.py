@@ -14,11 +14,11 @@ from .loss import Loss
 from .rounding import Rounding
 
 _BATCH = 128
-_RATE = 0.05
-_NOISE = 0.5  # on each neuron's sum, where the sigmoid is two wide
+_RATE = 0.035
+_NOISE = 1.0  # on each neuron's sum, where the sigmoid is two wide
 _MOST_PULL = 1e-3  # towards zero; it is otherwise one over the number of rows
 _RUNG = 1.5  # between the thresholds of neurons that share a sum
-_HARDENED = 0.5  # the share of the steps by which the sigmoid is a step
+_HARDENED = 0.7  # the share of the steps by which the sigmoid is a step
 _PRUNING = (0.15, 0.7)  # the shares of the steps between which weights are cut
 _PRUNE_EVERY = 25
 

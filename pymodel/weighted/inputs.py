@@ -6,6 +6,7 @@ from sklearn.tree import DecisionTreeClassifier, DecisionTreeRegressor
 from ..arrays import Floats, Ints
 from ..examples import Examples
 from ..layers import Encoder
+from .loss import Loss
 
 NO_CUTS = Encoder(np.zeros(0, int), np.zeros(0, int))
 _SAMPLE_VALUES = 4_000_000
@@ -24,11 +25,13 @@ def telling_cuts(examples: Examples, count: int) -> Encoder:
     wide = np.flatnonzero([feature.bits > 1 for feature in examples.features])
     if not len(wide) or count < 1:
         return NO_CUTS
+    targets = examples.targets
     if examples.task == "levels":
+        targets = Loss.of(examples).wanted.T  # so that the outputs' units do not matter
         tree = DecisionTreeRegressor(max_leaf_nodes=count + 1, random_state=0)
     else:
         tree = DecisionTreeClassifier(criterion="entropy", max_leaf_nodes=count + 1, random_state=0)
-    nodes = tree.fit(examples.codes, examples.targets).tree_
+    nodes = tree.fit(examples.codes, targets).tree_
     asked = np.isin(nodes.feature, wide)
     return Encoder(*np.unique([nodes.feature[asked], nodes.threshold[asked] // 1], axis=1))
 

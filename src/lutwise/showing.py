@@ -12,6 +12,7 @@ import numpy as np
 from .pymodel import modelfile
 from .pymodel.arrays import Array, Ints
 from .pymodel.data import Columns, Data, read_codes, read_test
+from .pymodel.data.column import Column
 from .pymodel.data.names import choose, positions
 from .pymodel.errors import InputError, require
 from .pymodel.features import Feature
@@ -170,7 +171,6 @@ def _number(feature: Feature, value: float | str) -> float:
             place >= 0, f"{feature.name} is one of {', '.join(feature.categories)}; not {value!r}"
         )
         return place
-    try:
-        return float(value)
-    except ValueError:
-        raise InputError(f"{feature.name} must be a number, not {value!r}") from None
+    (number,) = Column.parse([str(value)]).numbers
+    require(not np.isnan(number), f"{feature.name} must be a number, not {value!r}")
+    return float(number)

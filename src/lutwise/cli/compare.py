@@ -5,6 +5,7 @@ from typing import Annotated
 from typer import Option
 
 from ..pymodel.errors import require
+from ..pymodel.files import check_output
 from .options import (
     Data,
     Features,
@@ -24,7 +25,9 @@ def command(
     data: Data,
     out: OutDir,
     test: Test = None,
-    cells: Annotated[str, Option(metavar="N,...", help="The budgets, in logic cells.")] = "200,800",
+    cells: Annotated[
+        str | None, Option(metavar="N,...", help="The budgets, in logic cells; by default 200,800.")
+    ] = None,
     family: Annotated[
         str | None, Option(metavar="NAME,...", help="The families to try; by default all.")
     ] = None,
@@ -45,18 +48,19 @@ def command(
     skip_bad_rows: SkipBadRows = False,
 ) -> Result:
     """Try every family on a table, and save a report and the best model."""
-    budgets = cells.replace(",", " ").split()
+    budgets = (cells or "").replace(",", " ").split()
     require(
-        budgets and all(each.isdecimal() and int(each) for each in budgets),
+        all(each.isdecimal() and int(each) for each in budgets),
         f"--cells takes whole numbers above 0, such as 200,1000; not {cells!r}",
     )
-    out.mkdir(parents=True, exist_ok=True)  # fails now, and not after minutes of training
+    for name in ("report.html", "model.lutwise"):
+        check_output(out / name)
     from ..comparison import compare
 
     comparison = compare(
         data,
         test,
-        cells=[int(each) for each in budgets],
+        cells=[int(each) for each in budgets] or None,
         board=board,
         families=None if family is None else family.replace(",", " ").split(),
         seeds=seeds,
