@@ -31,7 +31,7 @@ def _course(robot: Robot, rng: np.random.Generator, practice: bool) -> Course:
     else:
         size = max(1, robot.body.radius_mm / _ROOMY_FOR_MM)
         looks_left = sum(np.sin(np.radians(s.angle_deg)) for s in robot.sensors) > 0.1
-        course = room(rng).scaled(size, -size if looks_left else size)
+        course = room(rng, hard=practice).scaled(size, -size if looks_left else size)
     weaker = 1 - rng.uniform(0, PRACTICE_MISMATCH if practice else MISMATCH)
     left, right = rng.permutation([weaker, 1]) * (rng.uniform(*PRACTICE_POWER) if practice else 1)
     return replace(course, motors=(left, right), noise=int(rng.integers(1 << 62)))

@@ -10,16 +10,18 @@ from ..network import Network
 from ..robot import Robot
 from ..robot.motors import FULL_SPEED
 from ..robot.settings import choose, within
+from .course import Course
 from .generator import courses
 from .pid import Pid
-from .practice import Practice
+from .practice import LEGS, Practice
 from .situations import SPEED_STEPS, Situations
 from .teacher import nearest_actions
-from .tuning import COURSES, tune
+from .tuning import tune
 from .world import capped_speed
 
-_COMMON, _RARE = 0.01, 0.01
-_LESSONS, _LESSON_COURSES = 5, 16
+_COURSES = 400  # to practise on, at an effort of 1
+_LESSONS, _LESSON_LEGS = 5, 64
+_COMMON, _RAREST = 0.01, 0.0001  # shares of the time
 # How each setting moves the logarithms of a PID's gains. The first changes the speed along the same
 # path, and the second the stiffness with the same turn when lost: good gains lie along those.
 _PID_MOVES = np.array(
@@ -44,7 +46,7 @@ def coach(
     its pace. `effort` scales the annealing, and 0 leaves it out.
     """
     by_action = choose("the head", head, ("speeds", "actions")) == "actions"
-    practice, rng = _prepare(robot, effort, seed)
+    practice, rng = Practice(robot, _courses(robot, effort, seed)), np.random.default_rng(seed)
     situations, offered = practice.situations, np.array(list(robot.actions.values())) / FULL_SPEED
     terms = _Terms(situations)
 
@@ -59,7 +61,7 @@ def coach(
 
     speeds, lessons = np.zeros((situations.count, 2)), np.zeros((situations.count, 3))
     for lesson in range(_LESSONS):
-        picks = rng.integers(len(practice), size=_LESSON_COURSES)
+        picks = rng.integers(len(practice), size=_LESSON_LEGS)
         lessons += practice.lessons(tables(speeds) if lesson else None, picks)
         speeds = terms.fit(lessons)
     if effort:
@@ -81,7 +83,8 @@ def coach(
 def tune_pid(robot: Robot, brake: bool = False, effort: float = 1, seed: int = 0) -> Pid:
     """A PID tuned as `coach` tunes a network: the same courses, optimiser and number of laps."""
     require(robot.task == "line", "the PID follows lines, and this robot's task is in a room")
-    practice, rng = _prepare(robot, effort, seed)
+    # Charging for risk would only slow a PID, which must run wide at a right angle.
+    practice = Practice(robot, _courses(robot, effort, seed), careful=False)
     slow = min(1, 0.6 / capped_speed(robot))
     start = Pid(
         speed=slow, p=0.4 * slow, i=0.05, d=0.035 * slow, smooth_s=0.03, lost=1.4, brake=0.3 * brake
@@ -90,14 +93,16 @@ def tune_pid(robot: Robot, brake: bool = False, effort: float = 1, seed: int = 0
     def gains(settings: Floats) -> Floats:
         return np.asarray(start.gains * np.exp(settings @ _PID_MOVES))
 
-    best = tune("Tuning the PID", practice, gains, len(_PID_MOVES), effort, rng)
+    best = tune(
+        "Tuning the PID", practice, gains, len(_PID_MOVES), effort, np.random.default_rng(seed)
+    )
     return Pid(*gains(best).tolist())
 
 
-def _prepare(robot: Robot, effort: float, seed: int) -> tuple[Practice, np.random.Generator]:
+def _courses(robot: Robot, effort: float, seed: int) -> list[Course]:
     within("effort", effort, 0, 100, whole=False)
-    count = int(np.clip(COURSES * effort, _LESSON_COURSES, 4 * COURSES))
-    return Practice(robot, courses(robot, count, seed, practice=True)), np.random.default_rng(seed)
+    count = int(np.clip(_COURSES * effort, _LESSON_LEGS / LEGS, 4 * _COURSES))
+    return courses(robot, count, seed, practice=True)
 
 
 class _Terms:
@@ -119,10 +124,11 @@ class _Terms:
         self.scales = np.repeat([0.4, *[0.45] * len(parts), 0.7, 0.7], np.diff(firsts))
 
     def trust(self, visits: Floats) -> None:
+        """Let rare terms move less: probes say little of them, so they would only wander."""
         if self.mirror is not None:
             visits = visits + visits[self.mirror]
         shares = np.bincount(self.groups.ravel(), np.tile(visits, len(self.groups))) / visits.sum()
-        self.scales *= (shares / _COMMON).clip(_RARE, 1) ** 0.25
+        self.scales *= (shares.clip(_RAREST, _COMMON) / _COMMON) ** 0.25
 
     def speeds(self, settings: Floats) -> Floats:
         """`[candidate, address, wheel]` for rows of settings."""

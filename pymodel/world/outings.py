@@ -12,13 +12,13 @@ from ..arrays import Array, Floats, Ints
 from ..kernel import kernel
 from ..robot import senses
 from . import pid
-from .physics import DRIVING, STOPPED, TOP_READING, Record, move, sense, start
+from .physics import DRIVING, STOPPED, TOP_READING, Record, move, record, sense, start
 from .situations import Situations
 from .teacher import advise
 from .world import physical, step_ms
 
 TABLE, PID, TEACHER = range(3)  # who drives
-OUTING = np.dtype([(name, "i8") for name in ("ending", "steps", "progress")])
+OUTING = record("risk", "ending steps progress due")
 _SIGHT = np.dtype([("offset", "i2"), ("seen", "i2"), ("weight", "f8")], align=True)
 
 _remember, _locate, _drift, _blank, _steer = map(
@@ -76,21 +76,25 @@ def drive_all(
     who: int,
     controllers: Floats,
     picks: Ints,
+    legs: int,
     luck: int,
     lessons: Floats,
 ) -> Array:
     """`[controller, pick]`. A controller is a row: a PID's gains, or a table's speeds in pairs.
 
-    Unless `lessons` is empty, each step adds the teacher's speeds and a 1 at its address there.
+    Picks count through the `legs` of each scene in turn. Unless `lessons` is empty, each step adds
+    the teacher's speeds and a 1 at its address there.
     """
     outings = np.empty((len(controllers), len(picks)), OUTING)
     for number, pick in enumerate(picks):
+        scene = scenes[pick // legs]
         for row in range(len(controllers)):
-            start(body, scenes[pick], state)
+            start(body, scene, state, pick % legs, legs)
             state.noise += luck
-            _drive(body, rule, scenes[pick], state, who, controllers[row], lessons)
+            _drive(body, rule, scene, state, who, controllers[row], lessons)
             done = outings[row, number]
             done.ending, done.steps, done.progress = state.ending, state.steps, state.progress
+            done.due, done.risk = state.due, state.risk
     return outings
 
 

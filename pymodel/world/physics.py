@@ -26,6 +26,10 @@ RANGE_M = TOP_READING / 1000
 RANGE_NOISE_M, RANGE_NOISE_SHARE = 0.005, 0.03
 TILE_M = 0.3  # a roaming robot is judged by the tiles of floor that it visits
 PATIENCE_S = 5.0  # a robot that gets nowhere for this long is stuck
+# `risk` adds up the metres driven with the sensors off the line, and the seconds spent beside a
+# wall. They count in full from the first distance, and not at all from the second.
+ASTRAY_M, BERTH_M = 0.025, 0.12
+_STRAIGHT = 10  # points of a route
 _TILES = 32  # each way
 _NEAR_M = 0.04  # the robot may go this far before its near segments are listed again
 
@@ -36,27 +40,27 @@ ENDINGS = ("driving", "finished", "strayed", "hit something", "lost the line", "
 Record = Any  # one element of an array of a type below
 
 
-def _record(floats: str, ints: str, **arrays: tuple[Any, ...]) -> np.dtype[np.void]:
+def record(floats: str, ints: str, **arrays: tuple[Any, ...]) -> np.dtype[np.void]:
     fields: list[Any] = [(name, "f8") for name in floats.split()]
     fields += [(name, "i8") for name in ints.split()]
     return np.dtype(fields + [(name, *array) for name, array in arrays.items()], align=True)
 
 
-BODY = _record(
+BODY = record(
     "step wheelbase radius top_speed capped_speed response dead_band focus reach lead leash",
     "task sensors steps",
     place=("f8", (MAX_SENSORS, 3)),  # ahead, to the left, angle
     turn=("i8", (MAX_SENSORS, 2)),  # a range sensor's period and phase in steps; 0 for the floor
 )
-SCENE = _record(
+SCENE = record(
     "x y heading left_motor right_motor",
     "noise segments points",
     segment=("f8", (MAX_SEGMENTS, 5)),  # x, y, its direction's cosine and sine, length
     route=("f8", (MAX_ROUTE, 2)),
 )
-STATE = _record(
-    "x y cos sin left right odometer near_x near_y mark_x mark_y",
-    "ending steps progress progressed noise nears",
+STATE = record(
+    "x y cos sin left right odometer risk near_x near_y mark_x mark_y",
+    "ending steps first due progress progressed noise nears",
     reading=("i8", (MAX_SENSORS,)),
     near=("f8", (MAX_SEGMENTS, 5)),
     visited=("u1", (_TILES, _TILES)),
@@ -64,11 +68,20 @@ STATE = _record(
 
 
 @kernel
-def start(body: Record, scene: Record, state: Record) -> None:
-    state.x = state.mark_x = scene.x
-    state.y = state.mark_y = scene.y
-    state.cos, state.sin = math.cos(scene.heading), math.sin(scene.heading)
-    state.left = state.right = state.odometer = 0.0
+def start(body: Record, scene: Record, state: Record, leg: int, legs: int) -> None:
+    """Stand at the start of one of the route's equal `legs`, or on the next straight after it."""
+    x, y, heading, state.first = scene.x, scene.y, scene.heading, 0
+    for first in range(scene.points * leg // legs, scene.points * (leg > 0) - _STRAIGHT):
+        x, y, state.first = scene.route[first, 0], scene.route[first, 1], first
+        dx, dy = scene.route[first + _STRAIGHT, 0] - x, scene.route[first + _STRAIGHT, 1] - y
+        heading = math.atan2(dy, dx)
+        if math.hypot(dx, dy) > 0.99 * _STRAIGHT * ROUTE_STEP_M:
+            break
+    # Points within the lead are ticked off at once, so as many more are due at the end.
+    state.due = scene.points // legs + round(body.lead / ROUTE_STEP_M)
+    state.x, state.y = state.mark_x, state.mark_y = x, y
+    state.cos, state.sin = math.cos(heading), math.sin(heading)
+    state.left = state.right = state.odometer = state.risk = 0.0
     state.steps = state.progress = state.progressed = 0
     state.ending, state.noise = DRIVING, scene.noise
     state.visited[:] = 0
@@ -113,6 +126,8 @@ def move(body: Record, scene: Record, state: Record, left: float, right: float) 
     x, y = state.x + body.focus * state.cos, state.y + body.focus * state.sin
     if (x - state.near_x) ** 2 + (y - state.near_y) ** 2 > _NEAR_M**2:
         _gather(body, scene, state)
+    if body.task == LINE:
+        state.risk += min(_nearest(state, x, y) / ASTRAY_M**2, 1.0) * abs(ahead)
     _judge(body, scene, state)
 
 
@@ -130,11 +145,13 @@ def _judge(body: Record, scene: Record, state: Record) -> None:
     else:
         _follow(body, scene, state)
     if body.task == LINE:
-        # The route's first points are ticked off at the start, so they are due again at the end.
-        if state.progress >= scene.points + round(body.lead / ROUTE_STEP_M):
+        if state.progress >= state.due:
             state.ending = FINISHED
-    elif _nearest(state, state.x, state.y) < body.radius**2:
-        state.ending = HIT
+    else:
+        space = math.sqrt(_nearest(state, state.x, state.y)) - body.radius
+        state.risk += max(1 - space / BERTH_M, 0.0) ** 2 * body.step
+        if space < 0:
+            state.ending = HIT
     if state.ending == DRIVING and (state.steps - state.progressed) * body.step >= PATIENCE_S:
         state.ending = STUCK
     if state.ending == DRIVING and state.steps >= body.steps:
@@ -156,7 +173,8 @@ def _follow(body: Record, scene: Record, state: Record) -> None:
 @kernel
 def goal(scene: Record, state: Record) -> tuple[float, float]:
     """From the robot to the first point of the route that it has not ticked off."""
-    point = state.progress if state.progress < scene.points else state.progress % scene.points
+    point = state.first + state.progress
+    point = point if point < scene.points else point % scene.points
     return scene.route[point, 0] - state.x, scene.route[point, 1] - state.y
 
 

@@ -1,4 +1,4 @@
-"""Practice: many outings on the same courses, and what each cost."""
+"""Practice: many short outings on the same courses, and what each cost."""
 
 import os
 from concurrent.futures import ThreadPoolExecutor
@@ -14,17 +14,22 @@ from .physics import FINISHED, TILE_M
 from .situations import Situations
 from .world import World, capped_speed
 
-ROOM_S = 20
-ROOM_MARGIN_M = 0.03  # in practice, coming this near counts as hitting
-_TRACK_M_S, _ROOM_M_S = 1.0, 0.5  # a good pace, which costs about nothing
-_ROOM_HASTE = 0.2  # how much pace matters in a room, where not hitting comes first
+LEGS = 4  # of each course; short outings try more controllers in the same time
+_ROOM_S = 8
+_ROOM_MARGIN_M = 0.03  # in practice, coming this near counts as hitting
+# On a track and in a room: a good pace in m/s, which costs nothing; how much pace matters; and how
+# much risk does. Failures are too rare to learn from alone, but risk shows in every outing.
+_TRACK_COSTS, _ROOM_COSTS = (1.0, 1.0, 0.7), (0.5, 0.2, 0.3)
 _MOST_THREADS = 8
 
 
 class Practice:
-    """Tries out tables of speeds, shaped `(address, wheel)`, or the gains of a PID."""
+    """Tries out tables of speeds, shaped `(address, wheel)`, or the gains of a PID.
 
-    def __init__(self, robot: Robot, courses: list[Course]) -> None:
+    Its length is its number of legs. Unless `careful`, only time and failure cost anything.
+    """
+
+    def __init__(self, robot: Robot, courses: list[Course], careful: bool = True) -> None:
         require(
             capped_speed(robot) > 0,
             f"the motors cannot turn: a cap of {robot.motors.cap}% is inside their dead band of "
@@ -35,21 +40,19 @@ class Practice:
             "this robot would stop in a room, since its floor sensors see no line there; set "
             "`floor = false` on each sensor that looks ahead, or `lost_ms = 0` under [timing]",
         )
-        self.robot, self.situations = robot, Situations(robot)
-        self.world = World(robot, courses, ROOM_S)
+        self.robot, self.situations, self.careful = robot, Situations(robot), careful
+        self.world, self.legs = World(robot, courses, _ROOM_S), LEGS
         for key in ("radius", "reach"):
-            self.world.body[key] += ROOM_MARGIN_M * (robot.task != "line")
+            self.world.body[key] += _ROOM_MARGIN_M * (robot.task != "line")
         self._rules = rules(self.situations)
 
     def __len__(self) -> int:
-        return len(self.world.courses)
+        return len(self.world.courses) * self.legs
 
     def outings(self, controllers: Floats, picks: Ints, luck: int = 0) -> Array:
-        """`[controller, pick]`: each controller on each picked course. `luck` varies the noise."""
-        who, threads = (
-            PID if controllers.ndim == 2 else TABLE,
-            min(os.cpu_count() or 1, _MOST_THREADS),
-        )
+        """`[controller, pick]`: each controller on each picked leg. `luck` varies the noise."""
+        who = PID if controllers.ndim == 2 else TABLE
+        threads = min(os.cpu_count() or 1, _MOST_THREADS)
         axis = int(len(controllers) < threads)
         if axis:
             jobs = [(controllers, some) for some in np.array_split(picks, threads)]
@@ -59,18 +62,15 @@ class Practice:
             parts = pool.map(lambda job: self._drive(who, *job, luck, np.empty((0, 3))), jobs)
             return np.concatenate(list(parts), axis)
 
-    def costs(self, outings: Array, picks: Ints, penalty: float) -> Floats:
-        """The logarithm of the time that a metre takes, or `penalty` and more for a failure."""
-        task, points = self.robot.task, self.world.scenes["points"][picks]
-        seconds = outings["steps"] * self.world.step_ms / 1000
-        metres = outings["progress"] * (TILE_M if task == "avoid" else ROUTE_STEP_M)
-        good = min(capped_speed(self.robot), _TRACK_M_S if task == "line" else _ROOM_M_S)
-        cost = np.log(good * seconds / metres.clip(ROUTE_STEP_M))
-        if task == "line":
-            undone = 1 - outings["progress"] / points
-        else:
-            cost, undone = cost * _ROOM_HASTE, 1 - seconds / ROOM_S
-        return np.where(outings["ending"] == FINISHED, cost, penalty + undone)
+    def costs(self, outings: Array, penalty: float) -> Floats:
+        """The logarithm of the time that a metre takes, plus risk; or `penalty` and more."""
+        task, seconds = self.robot.task, outings["steps"] * self.world.step_ms / 1000
+        good_m_s, haste, care = _TRACK_COSTS if task == "line" else _ROOM_COSTS
+        metres = outings["progress"].clip(1) * (TILE_M if task == "avoid" else ROUTE_STEP_M)
+        slowness = np.log(min(capped_speed(self.robot), good_m_s) * seconds / metres)
+        done = outings["progress"] / outings["due"] if task == "line" else seconds / _ROOM_S
+        cost = haste * slowness + self.careful * care * outings["risk"]
+        return np.where(outings["ending"] == FINISHED, cost, penalty + 1 - done)
 
     def lessons(self, table: Floats | None, picks: Ints) -> Floats:
         """For each address: the teacher's speeds summed over the visits to it, and their count.
@@ -86,7 +86,5 @@ class Practice:
         self, who: int, controllers: Floats, picks: Ints, luck: int, lessons: Floats
     ) -> Array:
         world, rows = self.world, np.ascontiguousarray(controllers.reshape(len(controllers), -1))
-        state = world.states[:1].copy()[0]
-        return drive_all(
-            world.body[0], self._rules, world.scenes, state, who, rows, picks, luck, lessons
-        )
+        fixed = world.body[0], self._rules, world.scenes, world.states[:1].copy()[0]
+        return drive_all(*fixed, who, rows, picks, self.legs, luck, lessons)

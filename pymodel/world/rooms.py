@@ -10,11 +10,15 @@ BOX_M = (0.2, 0.6)
 BOXES = (2, 6)
 PASSAGE_M = 0.55  # the least space beside a box
 ROUTE_M = 0.25  # from the walls
+_TRIES = 60  # at standing a box
 _SQUARE = np.array([[-1, -1], [1, -1], [1, 1], [-1, 1], [-1, -1]]) / 2
 
 
-def room(rng: np.random.Generator) -> Course:
-    """A random room. The robot starts roughly along a wall, with that wall on its right."""
+def room(rng: np.random.Generator, hard: bool = False) -> Course:
+    """A random room. The robot starts roughly along a wall, with that wall on its right.
+
+    A `hard` one has as many boxes as it may.
+    """
     size = rng.uniform(*SIDE_M, 2)
     outline = []
     for k, corner in enumerate(_SQUARE[:4] * size):
@@ -32,8 +36,8 @@ def room(rng: np.random.Generator) -> Course:
     start = (turns[-1] + turns[0]) / 2
     heading = np.arctan2(along[first, 1], along[first, 0]) + rng.uniform(-0.3, 0.3)
 
-    wanted = len(walls) + 4 * rng.integers(BOXES[0], BOXES[1] + 1)
-    for _ in range(60):
+    wanted = len(walls) + 4 * (BOXES[1] if hard else rng.integers(BOXES[0], BOXES[1] + 1))
+    for _ in range(_TRIES):
         angle, centre = rng.uniform(0, np.pi), rng.uniform(-size, size) / 2
         turn = np.array([[np.cos(angle), np.sin(angle)], [-np.sin(angle), np.cos(angle)]])
         points = centre + _SQUARE * rng.uniform(*BOX_M, 2) @ turn

@@ -15,13 +15,15 @@ GAP_M = (0.04, 0.10)
 SWERVE_M = (0.03, 0.08)
 _CLEAR_M = 0.08  # of straight tape between a crossing and a curve or swerve
 _RUN_UP_M = 0.25  # of straight tape before a gap; half as much follows it
+_HARDER = 1.2
 _SWERVE_LENGTH_M = 0.45
 
 
 def track(rng: np.random.Generator, hard: bool = False) -> Course:
     """A random track, about 9 m long. It starts on a straight.
 
-    A `hard` one keeps to the same limits, but has more gaps, long and soon after the turns.
+    A `hard` one goes up to a fifth past the limits: its gaps are long and come soon after a turn,
+    and its swerves are wide and come just before a turn or crossing.
     """
     while (course := _attempt(rng, hard)) is None:
         pass
@@ -44,20 +46,21 @@ def _attempt(rng: np.random.Generator, hard: bool) -> Course | None:
     radii[rng.permutation(CORNERS)[: rng.integers(2, 6)]] = 0
 
     points: list[Floats] = []
-    gaps, starts = [], []
+    gaps, starts, more = [], [], rng.uniform(1, _HARDER) if hard else 1
     for k, (corner, along) in enumerate(zip(corners, headings, strict=True)):
         points.extend(_arc(corner, headings[k - 1], along, radii[k]))
         stops = [radii[k], *crossings[k], lengths[k] - radii[(k + 1) % CORNERS]]
         for low, high in pairwise(stops):
-            choice, ease, delay = rng.random(3) ** ([1.5, 2, 3] if hard else 1)
-            gap = np.interp(ease, (0, 1), GAP_M[::-1]) + TAPE_M  # the tape's ends are round
+            choice, ease, delay = rng.random(3) ** ([1.3, 2, 3] if hard else 1)
+            gap = np.interp(ease, (0, 1), GAP_M[::-1]) * more + TAPE_M  # the tape's ends are round
             if choice < 0.5 and high - low > 1.5 * _RUN_UP_M + gap:
-                at = np.interp(delay, (0, 1), (low + _RUN_UP_M, high - _RUN_UP_M / 2 - gap))
+                at = np.interp(delay, (0, 1), (low + _RUN_UP_M / more, high - _RUN_UP_M / 2 - gap))
                 gaps.append(len(points))
                 points.extend(corner + along * np.array([[at], [at + gap]]))
             elif choice < 0.8 and high - low > _SWERVE_LENGTH_M + 2 * _CLEAR_M:
-                at = rng.uniform(low + _CLEAR_M, high - _CLEAR_M - _SWERVE_LENGTH_M)
-                points.extend(_swerve(corner + along * at, along, rng))
+                at = np.interp(delay, (0, 1), (high - _CLEAR_M - _SWERVE_LENGTH_M, low + _CLEAR_M))
+                aside = np.interp(ease, (0, 1), SWERVE_M[::-1]) * more * rng.choice((-1, 1))
+                points.extend(_swerve(corner + along * at, along, aside))
             elif high - low > 0.3:
                 starts.append(len(points))
                 points.append(corner + along * (low + 0.05))
@@ -87,7 +90,7 @@ def _arc(corner: Floats, before: Floats, after: Floats, radius: float) -> Floats
     )
 
 
-def _swerve(start: Floats, along: Floats, rng: np.random.Generator) -> Floats:
+def _swerve(start: Floats, along: Floats, aside: float) -> Floats:
     share = np.linspace(0, 1, 13)[:, None]
-    aside = np.array([-along[1], along[0]]) * rng.uniform(*SWERVE_M) * rng.choice((-1, 1))
-    return np.asarray(start + along * share * _SWERVE_LENGTH_M + aside * np.sin(np.pi * share) ** 2)
+    bulge = np.array([-along[1], along[0]]) * aside * np.sin(np.pi * share) ** 2
+    return np.asarray(start + along * share * _SWERVE_LENGTH_M + bulge)

@@ -5,20 +5,18 @@ from collections.abc import Callable
 import numpy as np
 
 from ..annealing import Schedule, anneal
-from ..arrays import Floats
+from ..arrays import Floats, Ints
 from ..progress import progress
 from .physics import FINISHED
 from .practice import Practice
 
-COURSES = 400
-_STEPS = 20  # of annealing
-_ROUNDS = 10  # of probing for each step, at an effort of 1
-_PAIRS = 32  # of probes in a round
-_RATE, _EASE = (0.1, 0.04), 1
-_HARD, _FADE = 20, 0.2
-_HOT, _COLD = 0.3, 0.01
-# Each of these runs from its first value to its last as tuning goes on.
-_SPREAD, _PENALTY, _SAMPLE = (0.1, 0.04), (1.5, 8.0), (1, 6)
+_SCHEDULE = Schedule(steps=10, hot=0.3, cold=0.01)
+_ROUNDS = 40  # of probing for each step, at an effort of 1
+_PAIRS = 32  # of opposite probes in a round; few settings take fewer, which drive more legs each
+_HARDER, _FADE = 20, 0.8  # a leg that was failed is picked this much more often, for a while
+# Each of these runs from its first value to its last as tuning goes on: how far probes reach,
+# how far a round moves, the legs that each probe drives, and the cost of failing one.
+_REACH, _STRIDE, _LEGS, _PENALTY = (0.1, 0.05), (0.017, 0.006), (1, 6), (1.5, 12.0)
 
 
 def tune(
@@ -29,41 +27,40 @@ def tune(
     effort: float,
     rng: np.random.Generator,
 ) -> Floats:
-    """The `size` settings, all 0 at the start, whose controller costs least on every course.
+    """The `size` settings, all 0 at the start, whose controller costs least over every leg.
 
-    One failed lap outweighs any small gain in speed, so blind moves are nearly all refused. Each
-    move is therefore aimed: rounds of random probes drive a few courses, and the move follows
-    the probes that ranked best. The annealer then judges it on all the courses.
+    One failed leg outweighs any small gain in speed, so blind moves are nearly all refused. Each
+    move is therefore aimed: rounds of random probes drive a few legs, and the move follows the
+    probes that did best. The annealer then judges it on all the legs.
     """
     everywhere, rounds = np.arange(len(practice)), max(1, round(_ROUNDS * effort))
-    stages = iter(np.linspace(0, 1, _STEPS * rounds).reshape(_STEPS, rounds))
+    stages = np.geomspace(
+        *np.transpose([_REACH, _STRIDE, _LEGS, _PENALTY]), _SCHEDULE.steps * rounds
+    )
+    steps, hardness = iter(np.split(stages, _SCHEDULE.steps)), np.zeros(len(practice))
+    pairs = min(_PAIRS, size)
 
-    momentum = np.zeros(size)
-    hardness = np.zeros(len(practice))
+    def drive(settings: Floats, legs: Ints) -> Floats:
+        return practice.outings(controllers(settings), legs, luck=int(rng.integers(1 << 60)))
 
     def cost(settings: Floats) -> float:
-        outings = practice.outings(
-            controllers(settings[None]), everywhere, int(rng.integers(1 << 60))
-        )
-        hardness[:] += (outings["ending"][0] != FINISHED) * _HARD - hardness * _FADE
-        return float(practice.costs(outings, everywhere, _PENALTY[1]).mean())
+        outings = drive(settings[None], everywhere)
+        hardness[:] = hardness * _FADE + _HARDER * (outings["ending"][0] != FINISHED)
+        return float(practice.costs(outings, _PENALTY[1]).mean())
 
     def neighbour(settings: Floats, rng: np.random.Generator) -> Floats:
-        for stage in next(stages):
-            spread, penalty, sample = (
-                a * (b / a) ** stage for a, b in (_SPREAD, _PENALTY, _SAMPLE)
-            )
-            picks = rng.choice(everywhere, round(sample), p=(1 + hardness) / (1 + hardness).sum())
-            probes = rng.normal(size=(_PAIRS, size))
+        trail, usual, odds = [], 1e-9, (1 + hardness) / (1 + hardness).sum()
+        for reach, stride, legs, penalty in next(steps):
+            probes = rng.normal(size=(pairs, size))
             probes = np.concatenate([probes, -probes])
-            tried = controllers(settings + spread * probes)
-            outings = practice.outings(tried, picks, int(rng.integers(1 << 60)))
-            ranks = practice.costs(outings, picks, penalty).mean(axis=1).argsort().argsort()
-            downhill = (0.5 - ranks / (len(ranks) - 1)) @ probes / np.sqrt(len(ranks))
-            momentum[:] += (downhill - momentum) * _EASE
-            settings = settings + _RATE[0] * (_RATE[1] / _RATE[0]) ** stage * momentum
-        return settings
+            picks = rng.choice(everywhere, round(legs * _PAIRS / pairs), p=odds)
+            costs = practice.costs(drive(settings + reach * probes, picks), penalty).mean(axis=1)
+            # A round with no failure moves less, or speed would creep up until most had one.
+            usual = max(0.9 * usual + 0.1 * costs.std(), costs.std() / 1.5)
+            merits = (costs.mean() - costs) / usual
+            settings = settings + stride * merits @ probes / np.sqrt(len(probes))
+            trail.append(settings)
+        return np.asarray(np.mean(trail[rounds // 2 :], axis=0))  # evens out the last rounds' luck
 
-    with progress(job, _STEPS) as advance:
-        schedule = Schedule(_STEPS, _HOT, _COLD)
-        return anneal(np.zeros(size), cost, neighbour, schedule, rng, advance).best
+    with progress(job, _SCHEDULE.steps) as advance:
+        return anneal(np.zeros(size), cost, neighbour, _SCHEDULE, rng, advance).best

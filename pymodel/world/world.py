@@ -14,7 +14,6 @@ from ..robot.description import TASKS
 from . import physics
 from .course import ROUTE_STEP_M, Course
 from .physics import DRIVING, TOP_READING, move, sense, start
-from .tracks import TAPE_M
 
 TRACK_STEP_MS, ROOM_STEP_MS = 4, 20
 ROOM_S = 60
@@ -139,11 +138,12 @@ def _body(robot: Robot, room_s: float, live: bool) -> Array:
         require(robot.floor, 'a robot with task = "line" needs sensors that look at the floor')
         ahead, aside, _ = places[robot.floor].T
         body["focus"] = ahead.mean()
-        body["reach"] = np.hypot(ahead - ahead.mean(), aside).max() + (TAPE_M + physics.SPOT_M) / 2
+        body["reach"] = np.hypot(ahead - ahead.mean(), aside).max() + physics.ASTRAY_M
         body["steps"] = LAP_LIMIT_S * 1000 // step
         body["lead"], body["leash"] = np.array(_TRACK_LEAD_M) * max(1, ahead.max() / 0.1)
     else:
-        body["reach"], body["steps"] = body["radius"], round(room_s * 1000 / step)
+        body["reach"] = body["radius"] + physics.BERTH_M
+        body["steps"] = round(room_s * 1000 / step)
         body["lead"], body["leash"] = np.array(_ROOM_LEAD_M) * max(1, body["radius"] / 0.1)
     return bodies
 
@@ -171,7 +171,7 @@ def _scenes(courses: Sequence[Course]) -> Array:
 @kernel
 def _start_all(body: Array, scenes: Array, states: Array) -> None:
     for k in range(len(states)):
-        start(body[0], scenes[k], states[k])
+        start(body[0], scenes[k], states[k], 0, 1)
 
 
 @kernel
