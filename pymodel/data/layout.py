@@ -42,11 +42,12 @@ def tabulate(
     head = list(islice(rows, _HEAD_ROWS))
     require(head, f"{source} is empty")
     cells = [row for _, row in head]
-    header, start, width = _survey(cells, {fold(name) for name in expected} | _LABELS)
+    widest = max(map(_width, cells))
     require(
-        width <= MAX_FEATURES,
-        f"{source} has {width:,} columns, and the limit is {MAX_FEATURES:,}; keep fewer",
+        widest <= MAX_FEATURES,
+        f"{source} has {widest:,} columns, and the limit is {MAX_FEATURES:,}; keep fewer",
     )
+    header, start, width = _survey(cells, {fold(name) for name in expected} | _LABELS)
     require(start < len(head), f"{source} has a header and no rows below it")
     if above := [head[k] for k in range(start) if k != header]:
         lines = ", ".join(str(line) for line, _ in above[:5]) + (", ..." if above[5:] else "")

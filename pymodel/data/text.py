@@ -11,7 +11,7 @@ import numpy as np
 from charset_normalizer import from_bytes
 from clevercsv import Sniffer
 
-from ..errors import InputError
+from ..errors import InputError, require
 from ..progress import log
 from .column import Column
 from .layout import Batch, Row, tabulate
@@ -20,6 +20,7 @@ from .table import Table
 
 # In this order. Left to rank them itself, the library takes a UTF-8 arrow for accented letters.
 _ENCODINGS = ["utf_8", "utf_16", "utf_32", "cp1252", "latin_1"]
+_LONGEST_LINE = 2_000_000
 _OPEN_QUOTE = re.compile(r'(?<![^,;\t| ])"')
 
 
@@ -40,6 +41,10 @@ class _Text:
         self._source = source
         file = io.TextIOWrapper(io.BytesIO(self._utf8(content)), "utf-8-sig")
         head = [file.readline(), *islice(file, 99)]
+        require(
+            max(map(len, head)) <= _LONGEST_LINE,
+            f"{source} has a line of over {_LONGEST_LINE:,} characters; give each row its own line",
+        )
         if head[0].count('"') % 2 and "".join(head).count('"') % 2:  # noise, and no quotation
             head[0] = _OPEN_QUOTE.sub("", head[0])
         self.wrapping = Wrapping.of(head)

@@ -242,6 +242,8 @@ def test_a_bad_row_is_named_or_counted(message, file, caplog):
         ("", "is empty"),
         (text([NAMES]), "no rows"),
         ("x\n1\n2\n", "one column"),
+        pytest.param("1," * 30_000, "30,000 columns", id="wide"),
+        pytest.param("1," * 1_500_000, "its own line", id="no line ends"),
         ("a,a,b\n1,2,x\n2,1,y\n", "several columns named 'a'"),
         ("a,b\n1,x\n2,x\n", "always 'x'"),
         (text([row[:3] for row in TABLE]), "--regress"),

@@ -15,7 +15,7 @@ from lutwise.pymodel.weightless.thermometer import Thermometer
 # The suite fits each estimator some hundred times, so each gets less effort than by default.
 QUICK = {
     "wisard": {"tuple_size": 4},
-    "mlp": {"hidden": 4, "steps": 200},
+    "mlp": {"hidden": (), "steps": 200},
     "anneal": {"steps": 1000},
 }
 TRAINERS = [
