@@ -11,7 +11,8 @@ from ..pymodel.errors import InputError, require
 from ..pymodel.files import PathLike, write_files
 
 NAME = "top.bin"
-PREVIOUS = "previous.bin"
+WIRING = "wiring.txt"
+_RETIRED = {NAME: "previous.bin", "top.json": "previous.json", WIRING: "previous.txt"}
 _SYNC_WORD = bytes.fromhex("7eaa997e")  # near the start of every iCE40 bitstream
 _MAX_BYTES = 1 << 24
 
@@ -45,15 +46,20 @@ class Bitstream:
 def retire(out: Path) -> None:
     """Put an earlier bitstream aside, whole, so that a failed build leaves none to be flashed."""
     require(out.is_dir() or not out.exists(), f"{out} is a file; give a folder to build into")
-    for suffix in (".bin", ".json"):
-        if (earlier := (out / NAME).with_suffix(suffix)).exists():
-            earlier.replace((out / PREVIOUS).with_suffix(suffix))
+    if (out / NAME).exists():
+        for name, retired in _RETIRED.items():
+            if (out / name).exists():
+                (out / name).replace(out / retired)
+            else:
+                (out / retired).unlink(missing_ok=True)
 
 
-def publish(out: Path, content: bytes, record: Mapping[str, Any], log: str) -> Path:
-    path, described = out / NAME, json.dumps({**record, "sha256": _digest(content)})
-    write_files({out / "top.log": log, path.with_suffix(".json"): described, path: content})
-    return path
+def publish(
+    out: Path, content: bytes, record: Mapping[str, Any], beside: Mapping[str, str] = {}
+) -> None:
+    described = json.dumps({**record, "sha256": _digest(content)})
+    files: dict[str, str | bytes] = {**beside, "top.json": described, NAME: content}
+    write_files({out / name: content for name, content in files.items()})
 
 
 def _digest(content: bytes) -> str:

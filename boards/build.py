@@ -6,8 +6,9 @@ from functools import partial
 from pathlib import Path
 
 from ..hdl.uart import BAUD, MIN_CLOCKS_PER_BIT
+from ..pymodel import modelfile
 from ..pymodel.errors import CheckError, InputError
-from ..pymodel.files import PathLike, write_files
+from ..pymodel.files import PathLike
 from ..pymodel.network import Network
 from ..pymodel.progress import log
 from ..pymodel.robot import Robot
@@ -25,6 +26,7 @@ from .shell import shell_design
 from .toolchain import Usage
 from .wiring import Wiring, robot_design
 
+_LEARNER = "learner.lutwise"
 _TRUSTED = 0.9  # of a measured Fmax, that another placement can be expected to reach
 
 
@@ -55,9 +57,10 @@ def build(
     A robot names its own board. It needs no network to be calibrated or driven by hand. With
     `learn`, the tables are block RAM that the chip can write.
     """
-    bitstream.retire(Path(out))
+    out, beside = Path(out), {}
+    bitstream.retire(out)
     network = None if model is None else load(model)
-    robot = robot if robot is None or isinstance(robot, Robot) else Robot.load(robot)
+    robot = None if robot is None else Robot.load(robot)
     wiring = Wiring(robot, board) if robot else None
     if not (board := wiring.board if wiring else board):
         raise InputError("say which board to build for, with --board; or give --robot")
@@ -65,6 +68,7 @@ def build(
     if learn:
         learner = learner_for(network, board, robot)
         make, network = partial(learning_design, learner, board, robot), None
+        beside[_LEARNER] = modelfile.text(learner.network)
     elif wiring:
         if network:
             Pilot(wiring.robot, network)  # refuses a model that does not suit the robot
@@ -73,27 +77,24 @@ def build(
         make = partial(shell_design, network, board)
     else:
         raise InputError("give a model to build; only a robot can do without one")
-    built = replace(build_design(make, board, out, network), wiring=wiring)
     if wiring:
-        write_files({Path(out) / "wiring.txt": f"{wiring}\n{board.note}".rstrip() + "\n"})
-    if learn:
-        built = replace(built, learner=Path(out) / "learner.lutwise")
-        learner.network.save(Path(out) / "learner.lutwise")
-    return built
+        beside[bitstream.WIRING] = f"{wiring}\n{board.note}".rstrip() + "\n"
+    built = _build_design(make, board, out, network, beside)
+    return replace(built, wiring=wiring, learner=out / _LEARNER if learn else None)
 
 
-def build_design(
+def _build_design(
     make: Callable[[int], Design],
-    board: str | Board,
-    out: PathLike,
-    network: Network | None = None,
+    board: Board,
+    out: Path,
+    network: Network | None,
+    beside: Mapping[str, str],
 ) -> Built:
     """Build `make(clock_hz)`, on the board's own clock if it can be met, or else a slower one.
 
-    If the design holds a `network`, the cells of its core are measured too.
+    If the design holds a `network`, the cells of its core are measured too. The files `beside` the
+    bitstream are written with it or not at all.
     """
-    board, out = find_board(board), Path(out)
-    bitstream.retire(out)
     if network:
         refuse_hopeless(network, board)
     out.mkdir(parents=True, exist_ok=True)
@@ -110,8 +111,9 @@ def build_design(
                 raise _unroutable(usage, board, core)
             if routed.fmax_mhz * 1e6 >= clock_hz:
                 facts = board.name, usage.cells, usage.brams, round(routed.fmax_mhz, 2)
-                built = Built(out / bitstream.NAME, *facts, clock_hz / 1e6, core and core.cells)
-                _publish(built, design, routed, folder)
+                core_cells = core.cells if core else None
+                built = Built(out / bitstream.NAME, *facts, clock_hz / 1e6, core_cells)
+                _publish(built, design, routed, folder, beside)
                 return built
         missed_hz, clock_hz = clock_hz, _slower(board, routed.fmax_mhz)
         log.warning(
@@ -139,7 +141,9 @@ def _unroutable(usage: Usage, board: Board, core: Usage | None) -> CheckError:
     )
 
 
-def _publish(built: Built, design: Design, routed: Routed, folder: Path) -> None:
+def _publish(
+    built: Built, design: Design, routed: Routed, folder: Path, beside: Mapping[str, str]
+) -> None:
     toolchain.start("icepack", ["top.asc", "top.bin"], routed.folder).wait()
     names = ("board", "cells", "core_cells", "brams", "fmax_mhz", "clock_mhz")
     record: Mapping[str, object] = {name: getattr(built, name) for name in names} | {
@@ -147,4 +151,4 @@ def _publish(built: Built, design: Design, routed: Routed, folder: Path) -> None
         "probes": probe_sites(folder / "netlist.json", routed.folder / "routed.json"),
     }
     content = (routed.folder / "top.bin").read_bytes()
-    bitstream.publish(built.bitstream.parent, content, record, routed.log)
+    bitstream.publish(built.bitstream.parent, content, record, {**beside, "top.log": routed.log})

@@ -4,7 +4,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
-from amaranth import ClockDomain, Const, Elaboratable, Module, Signal
+from amaranth import ClockDomain, Const, Elaboratable, Module, ResetSignal, Signal
 from amaranth.back import rtlil
 from amaranth.hdl import IOBufferInstance, IOPort
 
@@ -52,11 +52,11 @@ class Design:
         if clocks := round(self.reset_us * board.clock_hz / divider / 1e6):
             m.domains.power_on = power_on = ClockDomain(reset_less=True)
             timer = Signal(clocks.bit_length() + 1)
-            m.d.comb += [power_on.clk.eq(sync.clk), sync.rst.eq(~timer[-1])]
-            with m.If(sync.rst):
+            m.d.comb += [power_on.clk.eq(sync.clk), ResetSignal().eq(~timer[-1])]
+            with m.If(ResetSignal()):
                 m.d.power_on += timer.eq(timer + 1)
         else:
-            m.d.comb += sync.rst.eq(0)
+            m.d.comb += ResetSignal().eq(0)
 
         for name, value in self.probes.items():
             m.d.comb += Signal(len(value), name=f"probe_{name}", attrs={"keep": 1}).eq(value)

@@ -1,16 +1,19 @@
 """Outside programs, run so that each ends in bounded time and none outlives its caller."""
 
+import errno
 import os
+import shutil
 import subprocess
 import time
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
 from pathlib import Path
-from tempfile import TemporaryDirectory
+from tempfile import TemporaryDirectory, gettempdir
 
 from ..pymodel.errors import CheckError, InputError
 
 _POLL_S = 0.2
+_FULL_BYTES = 1 << 18
 
 
 class ToolError(CheckError):
@@ -77,6 +80,9 @@ class Process:
             self._child.wait(wait_s)
         if self._child.returncode is None and time.monotonic() > self._deadline:
             raise TimedOut(f"{self.name} did not finish in {self._timeout_s:.0f} s")
+        # The tools do not check their writes, so one can end well and leave its output cut short.
+        if shutil.disk_usage(self._log.parent).free < _FULL_BYTES:
+            raise OSError(errno.ENOSPC, os.strerror(errno.ENOSPC), gettempdir())
         if self._child.returncode:
             tail = "\n".join(self.output.splitlines()[-12:])
             raise ToolError(f"{self.name} failed with code {self._child.returncode}:\n{tail}")

@@ -17,7 +17,8 @@ from amaranth import Cat, ClockSignal, Const, Instance, Module, Mux, Signal
 from amaranth.lib import data
 from amaranth.lib.wiring import Component, In, Out
 
-from .uart import BAUD, UartReceiver, UartTransmitter, counted
+from .counters import counted
+from .uart import BAUD, UartReceiver, UartTransmitter
 
 CHARACTER_BITS = 7
 CRC_BITS = 14
@@ -155,9 +156,7 @@ class FrameSender(Component):
         register = Signal(frame.layout.size, reset_less=True)
         left = Signal(range(frame.characters + 1))
         marker = uart.index == 0
-        bit = Mux(
-            ~left.matches(0, 1, 2), register[0], crc[-1]
-        )  # fed its own top bit, the CRC only shifts
+        bit = Mux(left.matches(0, 1, 2), crc[-1], register[0])  # fed its top bit, a CRC only shifts
         m.d.comb += [
             self.tx.eq(uart.tx),
             self.ready.eq(left == 0),

@@ -2,11 +2,12 @@
 
 from typing import Any
 
-from amaranth import Cat, Module, Mux, Signal
+from amaranth import Module, Mux, Signal
 from amaranth.lib.cdc import FFSynchronizer
 from amaranth.lib.wiring import Component, In, Out
 
 from ..pymodel.errors import require
+from .counters import counted, reaches
 
 BAUD = 500_000  # divides 12 and 16 MHz, and the slower clocks made from them
 MIN_CLOCKS_PER_BIT = 4
@@ -43,7 +44,7 @@ class UartReceiver(Component):
         low = Signal()  # inverted, so that flip-flops which start at 0 mean an idle line
         m.submodules.synchroniser = FFSynchronizer(~self.rx, low)
         busy, slot, timer = Signal(), Signal(4), Signal(range(self._clocks))
-        wraps = _reaches(timer, self._clocks - 1)
+        wraps = reaches(timer, self._clocks - 1)
         middle = Signal()
         m.d.sync += timer.eq(Mux(wraps | ~busy, 0, counted(timer)))
         m.d.comb += middle.eq(busy & (timer == self._clocks // 2 - 1))
@@ -78,7 +79,7 @@ class UartTransmitter(Component):
     def elaborate(self, platform: Any) -> Module:
         m = Module()
         low, slot, timer = Signal(), Signal(4, init=_START), Signal(range(self._clocks))
-        due = _reaches(timer, self._clocks - 1)
+        due = reaches(timer, self._clocks - 1)
         m.d.sync += timer.eq(Mux(due, 0, counted(timer)))
         with m.If(due):
             with m.If(~slot[3]):
@@ -90,14 +91,3 @@ class UartTransmitter(Component):
                 m.d.sync += [low.eq(1), slot.eq(0)]
         m.d.comb += [self.tx.eq(~low), self.index.eq(slot)]
         return m
-
-
-def counted(counter: Signal, down: bool = False) -> Any:
-    """A small counter's next value in plain logic. A carry chain would add cells at each end."""
-    carries = ~counter if down else counter
-    return Cat(counter[k] ^ carries[:k].all() for k in range(len(counter)))
-
-
-def _reaches(counter: Signal, top: int) -> Any:
-    """`counter == top` for a counter that never passes it, from the 1 bits of `top` alone."""
-    return counter & top == top

@@ -171,7 +171,7 @@ class Simulation:
         shutil.copy(config.share_dir / "lib" / "verilator" / "verilator.cpp", self._folder)
         # Verilator's own library takes most of the time to compile, and is the same for every run.
         kept = user_cache_path("lutwise") / _verilator_key(bool(trace))
-        library = [shutil.copy(path, self._folder) for path in kept.glob("*.o")]
+        library = [str(shutil.copy(path, self._folder)) for path in kept.glob("*.o")]
         reuse = "VM_GLOBAL_FAST= VM_GLOBAL_SLOW=" * bool(library)
         self._compile(
             [

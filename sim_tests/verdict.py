@@ -41,6 +41,13 @@ class Verdict:
     def mismatches(self) -> int:
         return len({mismatch.row for mismatch in self.wrong})
 
+    def facts(self, shown: int) -> dict[str, object]:
+        """As plain values, with the first few mismatches."""
+        names = ("level", "simulator", "vectors", "mismatches", "exhaustive", "board")
+        fields = ("row", "when", "input", "expected", "actual")
+        first = [{field: getattr(each, field) for field in fields} for each in self.wrong[:shown]]
+        return {name: getattr(self, name) for name in names} | {"first_mismatches": first}
+
     def __bool__(self) -> bool:
         return self.vectors > 0 and not self.wrong
 
@@ -57,7 +64,8 @@ def mismatches(
     wrong: dict[int, Mismatch] = {}
     for number, ((row, clock), actual) in enumerate(zip(steps, seen, strict=True)):
         expected = Seen(actual.o, 0) if row is None else Seen(answers[row], clock.i_valid)
-        if actual != expected and (row := row or 0) not in wrong:
+        row = row or 0
+        if actual != expected and row not in wrong:
             both = _describe(network, expected, actual), _describe(network, actual, expected)
             why = ", a reset" if clock.rst else "" if clock.i_valid else ", with i_valid low"
             wrong[row] = Mismatch(row + 1, when or f"clock {number}{why}", names, codes[row], *both)

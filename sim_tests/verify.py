@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import replace
+from functools import partial
 from typing import Any, Literal, get_args
 
 from ..boards.bitstream import Bitstream
@@ -57,8 +58,8 @@ def verify(
     codes = probing_codes(network, None if data is None else read_codes(network, data), seed)
     simulator = _simulator(simulator, level, estimate_cells(network) * len(codes))
     if simulator == "amaranth":
-        core = Core(network)
-        verdict = _judge(network, codes, lambda *job: simulate_in_amaranth(core, *job, waveform))
+        run = partial(simulate_in_amaranth, Core(network), waveform=waveform)
+        verdict = _judge(network, codes, run)
     elif level == "bitstream":
         require_icebox()
         with workspace() as folder:

@@ -5,13 +5,15 @@ from typing import Any
 
 from amaranth import Const, Module, Mux, Signal
 
+from ..counters import reaches
+
 
 def every(m: Module, count: int, tick: Any = 1, clear: Any = 0) -> Any:
     """High on each `count`th tick."""
     if count <= 1:
         return Const(1) & tick
     counter, due = Signal(range(count)), Signal()
-    m.d.comb += due.eq(tick & _reached(counter, count - 1))
+    m.d.comb += due.eq(tick & reaches(counter, count - 1))
     with m.If(due | clear):
         m.d.sync += counter.eq(0)
     with m.Elif(tick):
@@ -22,7 +24,7 @@ def every(m: Module, count: int, tick: Any = 1, clear: Any = 0) -> Any:
 def lasted(m: Module, condition: Any, count: int, tick: Any = 1, init: int = 0) -> Any:
     """High once `condition` has held through `count` ticks, and for one clock after it ends."""
     counter, done = Signal(range(count + 1), init=init), Signal()
-    m.d.comb += done.eq(_reached(counter, count))
+    m.d.comb += done.eq(reaches(counter, count))
     with m.If(~condition):
         m.d.sync += counter.eq(0)
     with m.Elif(tick & ~done):
@@ -44,8 +46,3 @@ def stopwatch(m: Module, running: Any, clocks_per_unit: float, bits: int) -> tup
         m.d.sync += total.eq(total + step)
     m.d.comb += units.eq(Mux(total[-1], (1 << bits) - 1, total[fraction:-1]))
     return units, total[-1]
-
-
-def _reached(counter: Signal, top: int) -> Any:
-    """A counter that never passes `top` is there when it has all the 1 bits of `top`."""
-    return counter & top == top

@@ -78,7 +78,7 @@ def test_the_bitstream_read_back_is_the_network_and_one_flipped_bit_is_not(built
         lines[place] = lines[place][:40] + flipped + lines[place][41:]
     (earlier / "top.asc").write_text("\n".join(lines) + "\n")
     toolchain.start("icepack", ["top.asc", "faulty.bin"], earlier).wait()
-    bitstream.publish(earlier, (earlier / "faulty.bin").read_bytes(), opened.record, "")
+    bitstream.publish(earlier, (earlier / "faulty.bin").read_bytes(), opened.record)
     assert verify(XOR, bitstream=earlier).mismatches == 1
 
 

@@ -49,12 +49,7 @@ def command(
         waveform=waveform,
         seed=seed,
     )
-    names = ("level", "simulator", "vectors", "mismatches", "exhaustive", "board")
-    fields = ("row", "when", "input", "expected", "actual")
-    facts = {name: getattr(verdict, name) for name in names} | {
-        "first_mismatches": [{f: getattr(m, f) for f in fields} for m in verdict.wrong[:_SHOWN]]
-    }
-    return Result(_text(verdict, waveform), facts, bool(verdict))
+    return Result(_text(verdict, waveform), verdict.facts(_SHOWN), bool(verdict))
 
 
 def _text(verdict: "Verdict", waveform: Path | None) -> str:
