@@ -20,7 +20,7 @@ from pathlib import Path
 
 import numpy as np
 
-SEEDS = 3
+SEEDS = 5
 SINGLE_ROWS = 300
 CASES = [("mnist", 28), ("mnist", 8), ("mnist", 16), ("mnist", 64), ("satimage", 16)]
 

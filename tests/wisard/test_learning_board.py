@@ -1,6 +1,8 @@
 """The host's calls and `lutwise learn`, against simulated gateware on a pseudo-terminal."""
 
 import json
+from importlib.resources import files
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -67,6 +69,21 @@ def test_the_command(port, tmp_path, capsys, monkeypatch):
     assert Network.load("cleared.lutwise") == Network.load("empty.lutwise")
     assert main(["learn", "read", "empty.lutwise", "--port", port]) == 2
     assert "needs -o" in capsys.readouterr().err
+
+
+@pytest.mark.parametrize("source", [["m.lutwise", "--board", "icestick"], ["--robot", "r.toml"]])
+def test_a_build_that_learns_has_its_tables_in_block_ram(source, tmp_path, capsys, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    TRAINED.save("m.lutwise")
+    Path("r.toml").write_bytes(
+        (files("lutwise.pymodel.robot") / "examples/line_follower.toml").read_bytes()
+    )
+    assert main(["build", *source, "--learn", "-o", "chip", "--json"]) == 0
+    built = json.loads(capsys.readouterr().out)
+    learner = Learner(built["learner"])
+    assert built["brams"] == len(learner.counts)
+    assert learner.counts.any() == ("m.lutwise" in source)
+    print(built)
 
 
 def test_other_wiring_is_refused(port):
