@@ -7,7 +7,7 @@ import numpy as np
 from ..arrays import Array
 from ..kernel import kernel
 from .graph import Graph, evaluate, run, scores_of
-from .words import ONE, WORD, look_up, lowest_bit, packed, transpose, words_for
+from .words import ONE, WORD, look_up, lowest_bit, packed, place_of, transpose, words_for
 
 SOFTMAX, LOGISTIC, SQUARED = range(3)
 
@@ -61,22 +61,31 @@ def predictions(graph: Graph, scores: Array, step: float, loss: int) -> Array:
 
 
 def draw(
-    graph: Graph, pool: Pool, step: float, wanted: float, looked: int, rng: np.random.Generator, robust: float = 0
+    graph: Graph,
+    pool: Pool,
+    step: float,
+    doubt: float,
+    wanted: float,
+    looked: int,
+    rng: np.random.Generator,
 ) -> tuple[Batch, float]:
     """About `wanted` rows for each output, out of `looked`; and how much a row can teach."""
     words = min(words_for(looked), pool.columns.shape[1])
-    start = int(rng.integers(pool.columns.shape[1] - words + 1))
+    start, looked = int(rng.integers(pool.columns.shape[1] - words + 1)), words * WORD
     values = predictions(graph, scores_of(graph, pool.columns, start, words), step, pool.loss)
-    targets = pool.targets[:, start * WORD : (start + words) * WORD]
+    targets = pool.targets[:, start * WORD :][:, :looked]
     lessons = np.abs(values - targets)
     lessons += np.float32(step / 2) * (1 if pool.loss == SQUARED else values * (1 - values))
-    trust = np.ones(words * WORD, np.float32)
-    if robust:
-        trust = (np.minimum(values, targets).sum(axis=0) + 1e-4) ** robust
+    trust = np.ones(looked, np.float32)
+    if doubt and pool.loss == SOFTMAX:
+        trust = (np.minimum(values, targets).sum(axis=0) + 1e-4) ** doubt
         lessons *= trust
-    mean = float(lessons.mean())
-    enough = mean * words * WORD / wanted
-    luck = rng.random(words * WORD, np.float32) * enough
+    mean = float(lessons.mean()) + 1e-9
+    lessons += 0.1 * mean  # rows that are easy now must be able to object to a change
+    enough = mean * looked / wanted if wanted < looked else 0
+    for _ in range(2):  # no row is drawn twice, so the rest make up for the most telling
+        enough = float(np.minimum(lessons, enough).mean()) * looked / wanted
+    luck = rng.random(looked, np.float32) * enough
     chosen = np.flatnonzero(lessons.max(axis=0) > luck)
     size = WORD * max(1, words_for(len(chosen)))
     real = np.arange(size) < len(chosen)
@@ -93,7 +102,7 @@ def draw(
         columns,
         np.empty_like(columns),
         packed((lessons > luck[chosen]) & real),
-        np.maximum(1, enough / np.maximum(lessons, 1e-20)) * trust[chosen] / (words * WORD),
+        np.maximum(1, enough / lessons) * trust[chosen] / looked,
         targets.take(chosen, axis=1).astype(np.float32),
         values / np.maximum(1 - values, 1e-7) if pool.loss == LOGISTIC else values,
         np.ones(size, np.float32),
@@ -144,6 +153,20 @@ def stakes_of(graph: Graph, batch: Batch, node: int, gaps: Array) -> Stakes:
             rows[count], found[count], gaps[row] = row, gaps[row], 0
             count += 1
     return Stakes(rows[:count], found[:count])
+
+
+@kernel
+def addresses_of(batch: Batch, wires: Array, stakes: Stakes) -> Array:
+    """The entry that each row at stake reads, in a table with these wires."""
+    addresses = np.empty(len(stakes.rows), np.uint8)
+    columns = batch.columns
+    a, b, c, d = columns[wires[0]], columns[wires[1]], columns[wires[2]], columns[wires[3]]
+    for k in range(len(addresses)):
+        word, bit = place_of(stakes.rows[k])
+        low = (a[word] >> bit & ONE) | (b[word] >> bit & ONE) << ONE
+        high = (c[word] >> bit & ONE) | (d[word] >> bit & ONE) << ONE
+        addresses[k] = low | high << ONE << ONE
+    return addresses
 
 
 @kernel

@@ -1,87 +1,125 @@
-"""One training run: sweeps, with the price of a cell steered so that the network fills its budget."""
+"""One training run: sweeps, with the price of a cell steered so that the budget is just spent."""
 
 from collections.abc import Callable
 from dataclasses import dataclass
 
 import numpy as np
 
+from ..arrays import Floats
 from ..cost import estimate_cells
+from ..examples import Examples
 from ..network import Network
-from .batch import LOGISTIC, SOFTMAX, Pool, draw
+from .batch import SOFTMAX, Pool, draw, predictions
 from .cuts import Cuts
 from .goal import Goal
-from .graph import COUNTING_CELLS, Graph
-from .moves import Effort, sweep
+from .graph import ALWAYS, Graph, scores_of
+from .moves import sweep
+from .rivals import Effort
+from .words import WORD, words_for
+
+_VOTE_CELLS = 2.75  # a voter, and counting its vote
+_VOTERS_A_BATCH = 40  # for each output; more would learn the batch by heart
+_LEAST_ROWS = 1500
+_MOST_ROWS = 200_000  # keeps a sample's sums within 16 bits
+_TRIMS = 60
 
 
 @dataclass(frozen=True)
 class Plan:
     cells: int
-    input_cells: bool = False
-    voting: float = 0.45  # the share of the cells that go to voters and to counting their votes
-    depth: int = 2  # tiers of tables below the voters
-    sharpness: float = 2.2
-    least_price: float = 0.0
-    sweeps: int = 60
-    rows: int = 16000  # for each output in the last sweep
-    first: float = 0.125
-    over: float = 0.0
-    growth: float = 0.5
-    restarts: float = 0.05
-    discount: float = 1.0
-    rounds: int = 2
-    far: float = 0.0
-    robust: float = 0.0
-    sample: float = 0.25
-    look: float = 0.4
-    mixed: bool = False
-    verbose: object = None
+    input_cells: bool = False  # whether each input bit that is read takes one of those cells
+    voting: float = 0.5  # the share of the cells for voters and for counting their votes
+    depth: int = 1  # tiers of tables below the voters
+    sharpness: float = 1.0  # higher fits the rows near a border, and lower forgives noise
+    doubt: float = 0.0  # how much less a row counts when the network is sure that it is wrong
+    locality: float = 0.0  # in cells, the price of each pixel between a table's inputs
+    least_price: float = 0.0  # the loss that a cell must save, even when cells are to spare
+    sweeps: int = 30
+    rows: float = 150  # in a batch, for each voter
 
 
-def descend(
-    goal: Goal, cuts: Cuts, pool: Pool, plan: Plan, rng: np.random.Generator, advance: Callable[[float], None]
-) -> tuple[Network, Graph, float]:
-    voters = max(1, round(plan.voting * plan.cells / goal.outputs / (1 + COUNTING_CELLS)))
-    voters -= goal.loss == LOGISTIC and voters % 2 == 0
-    weights, step = goal.votes(voters, plan.sharpness)
-    spare = max(8, plan.cells * (1 - plan.voting))
-    graph = Graph.empty(len(cuts), [int(spare * (1.05 + plan.over) / max(1, plan.depth) ** 0.7)] * plan.depth, weights)
-    places = np.zeros((2, graph.tiers[-1]), np.float32)
-    if goal.examples.image:
-        places[:, : len(cuts)] = np.divmod(cuts.features, goal.examples.image[1])
-    order = graph.tiers[-2] + np.arange(weights.size).reshape(weights.shape)
+class Descent:
+    """A network as it learns from a pool of rows."""
 
-    if goal.loss != SOFTMAX:
-        graph.tables[order[:, 1::2]] = 0xFFFF  # start at even odds, or in the middle of the range
+    def __init__(
+        self, goal: Goal, cuts: Cuts, pool: Pool, plan: Plan, rng: np.random.Generator
+    ) -> None:
+        self.goal, self.plan, self._cuts, self._pool, self._rng = goal, plan, cuts, pool, rng
+        voters = plan.voting * plan.cells / goal.outputs / _VOTE_CELLS
+        weights, self._step = goal.votes(voters, plan.sharpness)
+        spares = int(plan.cells * (1 - plan.voting) / plan.depth**0.5) + 1
+        self._graph = graph = Graph.empty(len(cuts), [spares] * plan.depth, weights)
+        self._voters = graph.tiers[-2] + np.arange(weights.size).reshape(weights.shape)
+        if goal.loss != SOFTMAX:  # start at even odds, or in the middle of the range
+            graph.tables[self._voters[:, 1::2]] = ALWAYS
+        if goal.examples.image:
+            graph.places[:, : len(cuts)] = np.divmod(cuts.features, goal.examples.image[1])
+        self._overhead = plan.cells * plan.voting  # all but the comparisons and the spare tables
+        self._price, self._lesson = 0.3 / plan.cells, 0.1
 
-    def spent() -> float:
-        used = graph.readers[: len(cuts)] > 0
-        graph.cells[: len(cuts)], comparing = cuts.cells(used, plan.input_cells)
-        return comparing + np.count_nonzero(graph.readers[graph.tiers[1] : graph.tiers[-2]])
+    def run(self, advance: Callable[[float], None]) -> "Descent":
+        """Small batches first, whose noise shakes it out of ruts; large ones last, to settle."""
+        for number, time in enumerate(np.linspace(0, 1, self.plan.sweeps)):
+            if number % 8 == 2 or number >= self.plan.sweeps - 2:
+                self.cells()
+            self._sweep(self.plan.cells, 0.4 ** (1 - time) * 4 ** max(0, 8 * time - 7))
+            advance(1 / self.plan.sweeps)
+        return self.trim(self.plan.cells)
 
-    def measured() -> float:
-        used = graph.readers[: len(cuts)] > 0
-        inputs = cuts.cells(used, plan.input_cells)[1] - cuts.cells(used, False)[1]
-        return estimate_cells(goal.network(graph, cuts, step)) + inputs
-
-    fixed = plan.cells * plan.voting
-    price, lesson = 0.3 / plan.cells, 0.1
-    for number in range(plan.sweeps + 40):
-        time = min(1, number / (plan.sweeps - 1))
-        if number % 8 == 2 or number >= plan.sweeps - 2:
-            cells = measured()
-            fixed = cells - spent()
-            if number >= plan.sweeps and cells <= plan.cells:
+    def trim(self, cells: int) -> "Descent":
+        """Raise the price until the network takes no more than `cells`, if any network does."""
+        for attempt in range(_TRIMS):
+            if self.cells() <= cells:
                 break
-        allowed = max(1, plan.cells - fixed) * (1 + plan.over * max(0, 1 - time / 0.75))
-        graph.room[0] = allowed - spent() - max(0, number - plan.sweeps)
-        price *= np.exp(np.clip((0.01 - graph.room[0] / allowed) * 10, -0.25, 0.25))
-        price = max(price * (1.3 if number >= plan.sweeps else 1), plan.least_price)
-        rows = plan.rows * plan.first ** (1 - time)
-        batch, lesson = draw(graph, pool, step, rows, int(rows * plan.look / lesson), rng, plan.robust)
-        effort = Effort(price, int(rows * plan.sample), float(plan.growth), float(plan.restarts), float(plan.discount), plan.rounds, float(plan.far * price), places)
-        sweep(graph, batch, effort, rng.permutation(order.ravel()) if plan.mixed else rng.permuted(order, axis=1)[rng.permutation(len(order))].ravel(), rng)
-        advance(1 / plan.sweeps if number < plan.sweeps else 0)
-        if plan.verbose:
-            plan.verbose(number, graph, step, price, lesson, batch)
-    return goal.network(graph, cuts, step), graph, step
+            self._price = max(self._price * 1.3, 1e-7 * 1.5**attempt)
+            self._sweep(cells - attempt, 3)
+        return self
+
+    def network(self) -> Network:
+        return self.goal.network(self._graph, self._cuts, self._step)
+
+    def cells(self) -> int:
+        """What the network takes now. Also corrects the running count that steers the price."""
+        compared = self._graph.readers[: len(self._cuts)] > 0
+        cells = estimate_cells(self.network())
+        cells += self._cuts.input_bits(compared) * self.plan.input_cells
+        self._overhead = cells - self._spent()
+        return cells
+
+    def losses(self, held: Examples) -> Floats:
+        """Each row's squared error, with the network as sure of itself as suits these rows best."""
+        words = words_for(len(held))
+        rows = self._cuts.compare(held.codes[np.arange(words * WORD) % len(held)])
+        pool = Pool.of(rows, self.goal.wanted(held), self.goal.loss)
+        scores = scores_of(self._graph, pool.columns, 0, words)[:, : len(held)]
+        steps = self._step * (1.4 ** np.arange(-4, 6) if held.task != "levels" else np.ones(1))
+        tries = (predictions(self._graph, scores, step, pool.loss) - pool.targets for step in steps)
+        return min((np.square(errors).sum(axis=0) for errors in tries), key=np.sum)
+
+    def _spent(self) -> float:
+        """Cells for comparisons and spare tables. Also reprices comparisons, which share bits."""
+        graph, count = self._graph, len(self._cuts)
+        compared = graph.readers[:count] > 0
+        graph.cells[:count] = self._cuts.logic
+        spent = self._cuts.logic[compared].sum()
+        if self.plan.input_cells:
+            graph.cells[:count] += self._cuts.own_bits(compared)
+            spent += self._cuts.input_bits(compared)
+        return float(spent + np.count_nonzero(graph.readers[graph.tiers[1] : graph.tiers[-2]]))
+
+    def _sweep(self, cells: int, batch_scale: float) -> None:
+        graph, plan, rng = self._graph, self.plan, self._rng
+        allowed = max(1, cells - self._overhead)
+        graph.room[0] = allowed - self._spent()
+        self._price *= np.exp(np.clip(0.1 - 10 * graph.room[0] / allowed, -0.25, 0.25))
+        self._price = max(self._price, plan.least_price)
+        voters = rng.permutation(rng.permuted(self._voters, axis=1))
+        parts = np.array_split(voters, -(-voters.shape[1] // _VOTERS_A_BATCH), axis=1)
+        rows = max(_LEAST_ROWS, plan.rows * voters.shape[1] / len(parts) ** 0.75) * batch_scale
+        rows = int(min(rows, _MOST_ROWS))
+        effort = Effort(float(self._price), float(self._price * plan.locality), int(0.15 * rows))
+        seen = np.zeros(graph.tiers[-1], np.bool_)
+        for part in parts:
+            looked = int(rows * max(1, 0.4 / self._lesson))
+            batch, self._lesson = draw(graph, self._pool, self._step, plan.doubt, rows, looked, rng)
+            sweep(graph, batch, effort, part.ravel(), seen, rng)

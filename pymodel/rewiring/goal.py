@@ -11,7 +11,7 @@ from ..layers import CELL_WIRES, Encoder, Layer, Lookup, Threshold
 from ..network import Network
 from .batch import LOGISTIC, SOFTMAX, SQUARED
 from .cuts import Cuts
-from .graph import NOTHING, Graph
+from .graph import ENTRIES, NOTHING, Graph
 
 
 @dataclass(frozen=True)
@@ -40,11 +40,13 @@ class Goal:
             targets = (targets - middle[:, None]) / unit[:, None]
         return np.ascontiguousarray(targets, np.float32)
 
-    def votes(self, voters: int, sharpness: float) -> tuple[Ints, float]:
-        """Each voter's weight, and what a weight of one adds to a logit or a level."""
+    def votes(self, about: float, sharpness: float) -> tuple[Ints, float]:
+        """Weights for about so many voters an output, and what a weight of one adds to it."""
+        voters = int(about // 2 * 2 + 1) if self.loss == LOGISTIC else max(1, round(about))
         weights = np.ones((self.outputs, voters), np.int64)
         if self.loss != SQUARED:
-            return weights, sharpness / voters**0.5 * (1 if self.loss == SOFTMAX else 1.5)
+            lead = 1.25 + 0.55 * np.log(self.outputs) if self.loss == SOFTMAX else 2.3
+            return weights, float(sharpness * lead / voters**0.5)
         weights <<= np.arange(voters)[::-1] * min(voters, 3) // voters  # coarse votes, then fine
         reach = max(float(np.abs(self.wanted(self.examples)).max()), 1e-9)
         return weights, 2 * reach / int(weights[0].sum())
@@ -52,7 +54,9 @@ class Goal:
     def network(self, graph: Graph, cuts: Cuts, step: float) -> Network:
         """The tables that are built, a layer for each tier."""
         built = graph.readers > 0
-        built[NOTHING] = not built[NOTHING + 1 : graph.tiers[1]].any()  # a table must read something
+        built[NOTHING] = not built[
+            NOTHING + 1 : graph.tiers[1]
+        ].any()  # a table must read something
         numbers = len(self.examples.features) + np.cumsum(built) - 1
         compared = built[: len(cuts)]
         layers: list[Layer] = [Encoder(cuts.features[compared], cuts.cuts[compared])]
@@ -60,7 +64,7 @@ class Goal:
             if len(nodes := start + np.flatnonzero(built[start:stop])):
                 wires = graph.wires[nodes]
                 spare = wires == NOTHING
-                read = np.arange(1 << CELL_WIRES) & (~spare @ (1 << np.arange(CELL_WIRES)))[:, None]
+                read = np.arange(ENTRIES) & (~spare @ (1 << np.arange(CELL_WIRES)))[:, None]
                 filler = np.maximum(numbers[wires.max(axis=1)], len(self.examples.features))
                 wires = np.where(spare, filler[:, None], numbers[wires])
                 layers.append(Lookup(wires, graph.tables[nodes, None] >> read & 1))
@@ -73,7 +77,9 @@ class Goal:
         most, zeros = votes.sum(axis=1), np.zeros(self.outputs, np.int64)
         if self.loss == SQUARED:
             middle, unit = self._scaling()
-            return Levels(voters, weights, zeros, names, step * unit, middle - step * unit * most / 2)
+            return Levels(
+                voters, weights, zeros, names, step * unit, middle - step * unit * most / 2
+            )
         if self.loss == SOFTMAX:
             return Vote(voters, weights, zeros, classes, names)
         if classes:

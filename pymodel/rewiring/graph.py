@@ -1,6 +1,6 @@
 """The network while it is being trained: tables that can be rewired, and what each one costs."""
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -10,7 +10,8 @@ from ..layers import CELL_WIRES
 from .words import WORD, add_bits, look_up, words_for
 
 NOTHING = 0  # the signal that is always 0, for a wire that is not used
-COUNTING_CELLS = 1.75  # for each vote
+ENTRIES = 1 << CELL_WIRES
+ALWAYS = (1 << ENTRIES) - 1  # the table that says 1
 
 
 class Graph(NamedTuple):
@@ -24,6 +25,7 @@ class Graph(NamedTuple):
     tables: Array  # [signal], bit k answers address k
     readers: Array  # [signal], how many wires read it
     cells: Array  # [signal], what building it costs
+    places: Array  # [axis, signal], where in a picture it looks
     weights: Array  # [output, voter]
     room: Array  # [1], cells that may still be spent
 
@@ -37,7 +39,8 @@ class Graph(NamedTuple):
         cells[comparisons : tiers[1]] = np.inf
         cells[NOTHING] = 0
         wires = np.zeros((tiers[-1], CELL_WIRES), np.int64)
-        return cls(tiers, wires, np.zeros(tiers[-1], np.int64), readers, cells, weights, np.zeros(1))
+        tables, places = np.zeros(tiers[-1], np.int64), np.zeros((2, tiers[-1]), np.float32)
+        return cls(tiers, wires, tables, readers, cells, places, weights, np.zeros(1))
 
 
 @kernel
@@ -77,7 +80,28 @@ def rewire(graph: Graph, node: int, wires: Array) -> float:
                         depth += 1
     for k in range(CELL_WIRES):
         graph.wires[node, k] = wires[k]
+    for axis in range(2):
+        total = count = 0.0
+        for wire in wires:
+            total += graph.places[axis, wire] * (wire != NOTHING)
+            count += wire != NOTHING
+        graph.places[axis, node] = total / max(count, 1)
     return price
+
+
+@kernel
+def distance(places: Array, a: int, b: int) -> Any:
+    return abs(places[0, a] - places[0, b]) + abs(places[1, a] - places[1, b])
+
+
+@kernel
+def spread(graph: Graph, wires: Array) -> float:
+    """How far apart these signals look. Near ones generalise better, and route better."""
+    total = 0.0
+    for a in wires:
+        for b in wires:
+            total += distance(graph.places, a, b) * (a != NOTHING) * (b != NOTHING)
+    return total / 6
 
 
 @kernel
@@ -97,7 +121,9 @@ def run(graph: Graph, columns: Array, scores: Array, start: int) -> None:
             output, voter = divmod(node - graph.tiers[-2], voters)
             first = output * scores.shape[1] + start
             for word in range(min(columns.shape[1], (scores.shape[1] - start) // WORD)):
-                add_bits(scores, first + word * WORD, columns[node, word], graph.weights[output, voter])
+                add_bits(
+                    scores, first + word * WORD, columns[node, word], graph.weights[output, voter]
+                )
 
 
 @kernel

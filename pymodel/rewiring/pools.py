@@ -1,14 +1,10 @@
 """The rows that training draws from: the real ones, and as many made-up ones as help."""
 
 from collections.abc import Callable
-from dataclasses import replace
 
 import numpy as np
-from sklearn.ensemble import ExtraTreesRegressor
-from sklearn.neighbors import NearestNeighbors
 
-from ..arrays import Array, Floats, Ints
-from ..examples import Examples
+from ..arrays import Floats, Ints
 from .batch import Pool
 from .cuts import Cuts
 from .goal import Goal

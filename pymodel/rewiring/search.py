@@ -1,27 +1,90 @@
-"""Choosing how to train."""
+"""From a budget to a trained network: choose a recipe by trials, then follow it at length."""
+
+import warnings
+from dataclasses import replace
+from functools import partial
 
 import numpy as np
+from sklearn.exceptions import ConvergenceWarning
+from threadpoolctl import threadpool_limits
 
 from ..examples import Examples
-from ..network import Network
-from ..progress import progress
-from .cuts import Cuts
-from .descent import Plan, descend
-from .goal import Goal
-from .pools import pool_of, real, warping
+from ..progress import log, progress
+from .course import Course, Source, side_by_side
+from .descent import Descent, Plan
+from .trials import Recipe, Trials
+
+_PLENTY_OF_ROWS = 30_000  # past this, made-up rows add little to a table
+_MOST_TRIAL_ROWS = 60_000
+_MOST_TRIAL_CELLS = 2000  # for pictures, whose trials are slow
+_SMALLEST_CELLS = 24
+_REAL_RUNS = 4  # runs on real rows are quick, and differ by luck
 
 
-def best_network(
+def best_descent(
     examples: Examples, cells: int, input_cells: bool, effort: float, rng: np.random.Generator
-) -> Network:
-    goal = Goal(examples)
-    cuts = Cuts.suiting(examples, goal.wanted(examples), rng)
-    if examples.image:
-        pool = pool_of(goal, cuts, warping(goal, 0.6), 10 * len(examples), rng)
-        plan = Plan(cells, input_cells, depth=1, sharpness=3, far=0.2, sweeps=40)
-    else:
-        pool = pool_of(goal, cuts, real(goal), len(examples), rng)
-        cells = min(cells, max(100, len(examples)))
-        plan = Plan(cells, input_cells, depth=1, sweeps=20, rows=3000, least_price=0.1 / len(examples))
-    with progress("Training", 1) as advance:
-        return descend(goal, cuts, pool, plan, rng, advance)[0]
+) -> Descent:
+    work = effort * min(3.5, (len(examples) / 5000) ** 0.5)
+    pool_rows = work * (900_000 if examples.image else 250_000)
+    # More cells than this could only learn the rows by heart.
+    cells = min(cells, 100 + len(examples) * (len(examples.names) + 1 + 8 * bool(examples.image)))
+    plan = Plan(cells, input_cells, sweeps=12, rows=75 + 30 * work)
+    recipe = Recipe(Source(), plan)
+    with progress("Training", 1) as advance, threadpool_limits(1), warnings.catch_warnings():
+        warnings.simplefilter("ignore", ConvergenceWarning)
+        if effort:
+            sample = examples.take(np.sort(rng.permutation(len(examples))[:_MOST_TRIAL_ROWS]))
+            trials = Trials(sample, pool_rows / (10 if examples.image else 4), rng, advance)
+            recipe = (_for_pictures if examples.image else _for_table)(
+                trials, recipe, len(examples)
+            )
+            del trials  # its pools are large
+        recipe = recipe.but(sweeps=int(20 + 30 * work), rows=150 + 90 * work)
+        log.debug("%s", recipe)
+        course = Course(examples, rng)
+        pool = course.pool(recipe.source, pool_rows)
+        runs = 1 if recipe.source.strength or not effort else _REAL_RUNS
+        descents = [recipe.descent(course.goal, pool, each) for each in rng.spawn(runs)]
+        side_by_side(partial(d.run, lambda amount: advance(0.7 * amount / runs)) for d in descents)
+        return min(descents, key=_overall_loss) if runs > 1 else descents[0]
+
+
+def _for_table(trials: Trials, recipe: Recipe, rows: int) -> Recipe:
+    if trials.holds_out:
+        sources = [Source(), Source(0.25)]
+        if rows < _PLENTY_OF_ROWS:
+            sources.append(Source(0.45, trials.teachers()))
+        recipe = trials.best([replace(recipe, source=source) for source in sources], 0.15)
+        shapes = [recipe, recipe.but(sharpness=0.65), recipe.but(voting=0.3, depth=2)]
+        recipe = trials.best(shapes, 0.1)
+    return trials.smallest(_ladder(recipe), 0.05)
+
+
+def _for_pictures(trials: Trials, recipe: Recipe, rows: int) -> Recipe:
+    cells = recipe.plan.cells
+    small = min(cells, _MOST_TRIAL_CELLS)
+    recipe = recipe.but(cells=small, voting=0.45, doubt=0.3, locality=0.1, sharpness=0.85)
+    recipe = trials.best(
+        [replace(recipe, source=Source(0.12, lean=b)) for b in (True, False)], 0.05
+    )
+    sources = [replace(recipe.source, strength=strength) for strength in (0, 0.12, 0.45)]
+    recipe = trials.best([replace(recipe, source=source) for source in sources], 0.05)
+    recipe = trials.best([recipe.but(sharpness=s) for s in (0.6, 1.15)], 0.07)
+    recipe = trials.best([recipe, recipe.but(locality=0.3), recipe.but(voting=0.35)], 0.08)
+    chosen = trials.smallest(_ladder(recipe), 0.05)
+    # A long run can learn from stronger distortions than a short one.
+    source = replace(recipe.source, strength=1.4 * recipe.source.strength)
+    return replace(recipe.but(cells=cells) if chosen == recipe else chosen, source=source)
+
+
+def _ladder(recipe: Recipe) -> list[Recipe]:
+    """The recipe, and ever smaller ones."""
+    sizes = [recipe.plan.cells]
+    while sizes[-1] >= 2.5 * _SMALLEST_CELLS:
+        sizes.append(int(sizes[-1] / 2.5))
+    return [recipe.but(cells=cells) for cells in sizes]
+
+
+def _overall_loss(descent: Descent) -> float:
+    loss = descent.losses(descent.goal.examples).mean()
+    return float(loss + descent.plan.least_price * descent.cells())

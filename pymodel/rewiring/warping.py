@@ -1,4 +1,4 @@
-"""New pictures from old: shifted, turned, stretched and bent a little."""
+"""New pictures from old: shifted, turned, stretched, bent and dimmed a little."""
 
 import numpy as np
 
@@ -6,6 +6,7 @@ from ..arrays import Array, Ints
 from ..kernel import kernel
 
 _SHIFT, _STRETCH, _BEND = 0.036, 0.08, 0.03  # at full strength, as shares of the picture's size
+_GAIN = 0.1  # the spread of brightness, at any strength
 _KNOTS = 4  # a bend is smooth between so many points each way
 
 
@@ -18,7 +19,16 @@ def warped(codes: Ints, image: tuple[int, int], strength: float, rng: np.random.
     moves += np.tensordot(rng.normal(0, _STRETCH, (len(codes), 2, 2)), knots, 1)
     sources = ((knots + 0.5 + strength * moves) * (size - 1)).astype(np.float32)
     pictures = np.empty((len(codes), *image), codes.dtype)
-    _sample(codes.reshape(pictures.shape), sources, _blend(image[0]), _blend(image[1]), pictures)
+    gains = np.exp(rng.normal(0, _GAIN, len(codes))).astype(np.float32)
+    _sample(
+        codes.reshape(pictures.shape),
+        gains,
+        np.float32(codes.max()),
+        sources,
+        _blend(image[0]),
+        _blend(image[1]),
+        pictures,
+    )
     return pictures.reshape(codes.shape)
 
 
@@ -29,7 +39,15 @@ def _blend(pixels: int) -> Array:
 
 
 @kernel
-def _sample(pictures: Array, sources: Array, down: Array, across: Array, out: Array) -> None:
+def _sample(
+    pictures: Array,
+    gains: Array,
+    most: float,
+    sources: Array,
+    down: Array,
+    across: Array,
+    out: Array,
+) -> None:
     """Read each pixel from between four others. Past the edge, the edge carries on."""
     _, height, width = pictures.shape
     places = np.empty((2, width), np.float32)
@@ -37,7 +55,7 @@ def _sample(pictures: Array, sources: Array, down: Array, across: Array, out: Ar
     for n in range(len(pictures)):
         for y in range(height):
             for x in range(width):
-                padded[y, x] = pictures[n, y, x]
+                padded[y, x] = pictures[n, y, x] * gains[n]
         for y in range(height):
             for axis in range(2):
                 for x in range(width):
@@ -55,4 +73,4 @@ def _sample(pictures: Array, sources: Array, down: Array, across: Array, out: Ar
                 v, u = v - np.float32(i), u - np.float32(j)
                 top = padded[i, j] + (padded[i, j + 1] - padded[i, j]) * u
                 low = padded[i + 1, j] + (padded[i + 1, j + 1] - padded[i + 1, j]) * u
-                out[n, y, x] = top + (low - top) * v + np.float32(0.5)
+                out[n, y, x] = min(top + (low - top) * v + np.float32(0.5), most)

@@ -5,6 +5,7 @@ from typing import Any
 import numpy as np
 from llvmlite import ir
 from numba import types
+from numba.core import cgutils
 from numba.extending import intrinsic
 
 from ..arrays import Array
@@ -42,6 +43,21 @@ def lowest_bit(context: Any, word: Any) -> Any:
     return types.uint64(types.uint64), emit
 
 
+@intrinsic
+def prefetch(context: Any, array: Any, index: Any) -> Any:
+    """Start to bring `array.flat[index]` into the processor's cache."""
+
+    def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> None:
+        data = context.make_array(array)(context, builder, arguments[0]).data
+        place = builder.bitcast(builder.gep(data, [arguments[1]]), ir.IntType(8).as_pointer())
+        hints = [ir.IntType(32)(hint) for hint in (0, 3, 1)]  # to read, soon, and it is data
+        kind = ir.FunctionType(ir.VoidType(), [place.type, *(hint.type for hint in hints)])
+        call = cgutils.get_or_insert_function(builder.module, kind, "llvm.prefetch.p0")
+        builder.call(call, [place, *hints])
+
+    return types.void(array, types.intp), emit
+
+
 def words_for(bits: int) -> int:
     return -(-bits // WORD)
 
@@ -52,6 +68,12 @@ def packed(bits: Array) -> Array:
     octets = np.packbits(bits, axis=1, bitorder="little")
     words.view(np.uint8)[:, : octets.shape[1]] = octets
     return words
+
+
+@kernel
+def place_of(index: Any) -> Any:
+    """The word and the bit in it. Unsigned, so that indexing needs no check for negatives."""
+    return np.uint64(index) // np.uint64(WORD), np.uint64(index) % np.uint64(WORD)
 
 
 @kernel

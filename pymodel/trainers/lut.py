@@ -2,22 +2,28 @@
 
 import numpy as np
 
-from ..errors import require
+from ..errors import require, within
 from ..examples import Examples
 from ..network import Network
-from ..rewiring.search import best_network
+from ..rewiring.descent import Descent
+from ..rewiring.search import best_descent
 from .estimator import NetworkClassifier, NetworkEstimator, NetworkRegressor
 
-DEFAULT_CELLS = 2000
+USUAL_CELLS = 2000
 MAX_CELLS = 20_000
 
 
 class _Lut(NetworkEstimator):
     """Everything but the budget is chosen on held-out rows.
 
-    `cells` is the most that the core may take, 2,000 by default. With `input_cells` that includes
-    a cell for each input bit that is read, as a board's shell needs. `effort` scales the time.
+    Settings:
+        cells: the most that the core may take. Left out, it is 2,000, at half the effort.
+        input_cells: whether to count a cell for each input bit that is read, as a board must.
+        effort: scales the time. At 0 there are no trials and no made-up rows.
+        warm_start: whether fitting the same examples to fewer cells only trims the last network.
     """
+
+    _descent: Descent | None = None
 
     def __init__(
         self,
@@ -25,18 +31,32 @@ class _Lut(NetworkEstimator):
         cells: int | None = None,
         input_cells: bool = False,
         effort: float = 1.0,
+        warm_start: bool = False,
         random_state: int | None = 0,
     ) -> None:
         self.cells = cells
         self.input_cells = input_cells
         self.effort = effort
+        self.warm_start = warm_start
         self.random_state = random_state
 
     def _train(self, examples: Examples, rng: np.random.Generator) -> Network:
-        cells = DEFAULT_CELLS if self.cells is None else self.cells
-        require(1 <= cells <= MAX_CELLS, f"cells must be from 1 to {MAX_CELLS:,}, not {cells}")
-        require(0 < self.effort <= 100, f"effort must be above 0 and at most 100, not {self.effort}")
-        return best_network(examples, cells, self.input_cells, self.effort, rng)
+        cells = USUAL_CELLS if self.cells is None else self.cells
+        within("cells", cells, 1, MAX_CELLS)
+        within("effort", self.effort, 0, 20, whole=False)
+        last = self._descent
+        if last and last.goal.examples is examples and cells < last.plan.cells:
+            descent = last.trim(cells)
+        else:
+            effort = self.effort / (2 if self.cells is None else 1)
+            descent = best_descent(examples, cells, self.input_cells, effort, rng)
+        self._descent = descent if self.warm_start else None
+        require(
+            descent.cells() <= cells,
+            f"the smallest lut network takes {descent.cells()} logic cells, and the budget is "
+            f"{cells}; allow more cells",
+        )
+        return descent.network()
 
 
 class LutClassifier(_Lut, NetworkClassifier):
