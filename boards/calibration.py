@@ -7,12 +7,11 @@ from dataclasses import dataclass
 import numpy as np
 
 from ..pymodel.arrays import Ints
-from ..pymodel.errors import CheckError
+from ..pymodel.errors import CheckError, within
 from ..pymodel.files import PathLike
 from ..pymodel.progress import log, progress
 from ..pymodel.robot import Robot
 from ..pymodel.robot.file import save_calibration
-from ..pymodel.robot.settings import within
 from .tether import Tether
 
 _MIN_SAMPLES = 20

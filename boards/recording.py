@@ -9,13 +9,12 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from ..hdl.robot.safety import Stop
-from ..pymodel.errors import require
+from ..pymodel.errors import require, within
 from ..pymodel.files import PathLike
 from ..pymodel.progress import log
 from ..pymodel.robot import Robot
 from ..pymodel.robot.description import LOG_COLUMNS
 from ..pymodel.robot.senses import calibrated
-from ..pymodel.robot.settings import within
 from .keyboard import QUIT, bindings, keyboard
 from .logbook import Logbook
 from .tether import REBUILD, News, Tether
@@ -56,7 +55,7 @@ def record(
     A row is the time, the robot's features, and the action or, with `speeds`, its two speeds.
     `keys` stands in for the keyboard: it gives the keys typed since it was last called.
     """
-    robot = robot if isinstance(robot, Robot) else Robot.load(robot)
+    robot = Robot.load(robot)
     if seconds is not None:
         within("seconds", seconds, 0.1, 86_400, whole=False)
     columns = [_TIME, *(f.name for f in robot.features), *(_SPEEDS if speeds else [_ACTION])]

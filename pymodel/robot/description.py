@@ -4,12 +4,12 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from importlib.resources import files
 
-from ..errors import require
+from ..errors import require, within
 from ..features import Feature
 from ..files import PathLike
 from .motors import FULL_SPEED, Motors
 from .sensors import ADC_PINS, Sensor
-from .settings import choose, distinct, flag, plain, within
+from .settings import choose, distinct, flag, plain
 
 MAX_SENSORS = 24
 MAX_ACTIONS = 64
@@ -130,10 +130,11 @@ class Robot:
         self._check_adc()
 
     @classmethod
-    def load(cls, path: PathLike) -> "Robot":
+    def load(cls, source: "Robot | PathLike") -> "Robot":
+        """The robot that a file describes. A `Robot` comes back as it is."""
         from .file import read
 
-        return read(path)
+        return source if isinstance(source, Robot) else read(source)
 
     @classmethod
     def example(cls, name: str = "line_follower") -> "Robot":

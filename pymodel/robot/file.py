@@ -6,12 +6,12 @@ from dataclasses import MISSING, fields, replace
 from pathlib import Path
 from typing import Any, TypeVar
 
-from ..errors import InputError, require
+from ..errors import InputError, require, within
 from ..files import PathLike, write_files
 from .description import MAX_SENSORS, Body, Controls, Memory, Robot, Timing
 from .motors import Motors
 from .sensors import Sensor
-from .settings import choose, plain, within
+from .settings import choose, plain
 
 VERSION = 1
 MAX_BYTES = 100_000

@@ -7,8 +7,8 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from ..arrays import Floats
-from ..errors import require
-from .settings import choose, flag, within
+from ..errors import require, within
+from .settings import choose, flag
 
 FULL_SPEED = 100
 

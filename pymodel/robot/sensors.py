@@ -7,9 +7,9 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from ..arrays import Ints
-from ..errors import require
+from ..errors import require, within
 from ..features import Feature
-from .settings import choose, flag, within
+from .settings import choose, flag
 
 QTR_UNIT_US = 10
 SONAR_UNIT_US = 58  # sound goes one centimetre and back

@@ -7,14 +7,6 @@ from difflib import get_close_matches
 from ..errors import InputError, require
 
 
-def within(what: str, value: object, least: float, most: float, whole: bool = True) -> None:
-    is_number = isinstance(value, int if whole else int | float) and not isinstance(value, bool)
-    require(
-        is_number and least <= value <= most,  # type: ignore[operator]
-        f"{what} must be a {'whole ' * whole}number from {least} to {most}, not {value!r}",
-    )
-
-
 def flag(what: str, value: object) -> None:
     require(isinstance(value, bool), f"{what} must be true or false (no quotes), not {value!r}")
 

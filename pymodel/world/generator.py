@@ -4,8 +4,8 @@ from dataclasses import replace
 
 import numpy as np
 
+from ..errors import within
 from ..robot import Robot
-from ..robot.settings import within
 from .course import Course
 from .rooms import room
 from .tracks import track

@@ -5,11 +5,12 @@ from typing import Literal
 import numpy as np
 
 from ..arrays import Floats, Ints
-from ..errors import require
+from ..errors import require, within
+from ..files import PathLike
 from ..network import Network
 from ..robot import Robot
 from ..robot.motors import FULL_SPEED
-from ..robot.settings import choose, within
+from ..robot.settings import choose
 from .course import Course
 from .generator import courses
 from .pid import Pid
@@ -38,13 +39,17 @@ _PID_MOVES = np.array(
 
 
 def coach(
-    robot: Robot, head: Literal["speeds", "actions"] = "speeds", effort: float = 1, seed: int = 0
+    robot: Robot | PathLike,
+    head: Literal["speeds", "actions"] = "speeds",
+    effort: float = 1,
+    seed: int = 0,
 ) -> Network:
     """A network that does the robot's task: it gives two speeds, or picks among its actions.
 
     It first imitates the teacher, on the states that it reaches itself, and is then annealed on
     its pace. `effort` scales the annealing, and 0 leaves it out.
     """
+    robot = Robot.load(robot)
     by_action = choose("the head", head, ("speeds", "actions")) == "actions"
     practice, rng = Practice(robot, _courses(robot, effort, seed)), np.random.default_rng(seed)
     situations, offered = practice.situations, np.array(list(robot.actions.values())) / FULL_SPEED
@@ -59,7 +64,8 @@ def coach(
             return np.asarray(offered[nearest_actions(robot, speeds * FULL_SPEED)])
         return np.rint(steps(speeds) * FULL_SPEED / SPEED_STEPS) / FULL_SPEED
 
-    speeds, lessons = np.zeros((situations.count, 2)), np.zeros((situations.count, 3))
+    speeds: Floats = np.zeros((situations.count, 2))
+    lessons = np.zeros((situations.count, 3))
     for lesson in range(_LESSONS):
         picks = rng.integers(len(practice), size=_LESSON_LEGS)
         lessons += practice.lessons(tables(speeds) if lesson else None, picks)
@@ -133,9 +139,9 @@ class _Terms:
     def speeds(self, settings: Floats) -> Floats:
         """`[candidate, address, wheel]` for rows of settings."""
         values = settings.reshape(len(settings), self.count, 2) * self.scales[:, None]
-        table = sum(values.take(group, axis=1) for group in self.groups)
+        table: Floats = values.take(self.groups, axis=1).sum(axis=1)
         if self.mirror is None:
-            return np.asarray(table)
+            return table
         return np.asarray((table + table[:, self.mirror, ::-1]) / np.sqrt(2))
 
     def fit(self, lessons: Floats) -> Floats:
@@ -143,7 +149,7 @@ class _Terms:
         if self.mirror is not None:
             lessons = lessons + lessons[self.mirror][:, [1, 0, 2]]
         wanted, weights = lessons[:, :2] / lessons[:, 2:].clip(1), np.sqrt(lessons[:, 2])
-        table = np.zeros_like(wanted)
+        table: Floats = np.zeros_like(wanted)
         for group in [*self.groups[:-2]] * 3 + [*self.groups[-2:]]:
             for wheel in range(2):
                 missing = np.bincount(group, weights * (wanted - table)[:, wheel])

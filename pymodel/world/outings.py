@@ -21,9 +21,8 @@ TABLE, PID, TEACHER = range(3)  # who drives
 OUTING = record("risk", "ending steps progress due")
 _SIGHT = np.dtype([("offset", "i2"), ("seen", "i2"), ("weight", "f8")], align=True)
 
-_remember, _locate, _drift, _blank, _steer = map(
-    kernel, (senses.remember, senses.locate, senses.drift, senses.blank, pid.steer)
-)
+_remember, _locate, _drift = kernel(senses.remember), kernel(senses.locate), kernel(senses.drift)
+_blank, _steer = kernel(senses.blank), kernel(pid.steer)
 
 
 class Rules(NamedTuple):
@@ -53,7 +52,7 @@ def rules(situations: Situations) -> Rules:
             sights[k]["weight"] = pid.weight(robot, k, values)
     ranks = np.zeros(len(robot.sensors), np.int64)
     ranks[robot.floor] = range(len(robot.floor))
-    side, drift, *_ = *situations.strides[len(situations.used) :].tolist(), 0, 0
+    side, drift, *_ = [*map(int, situations.strides[len(situations.used) :]), 0, 0]
     memory, gains = robot.memory, robot.motors.gains
     times = step_ms(robot), memory.forget_ms, memory.drift_ms, robot.timing.lost_ms or np.inf
     return Rules(

@@ -25,7 +25,6 @@ CONE = math.radians(15)  # each side of a range sensor's axis
 RANGE_M = TOP_READING / 1000
 RANGE_NOISE_M, RANGE_NOISE_SHARE = 0.005, 0.03
 TILE_M = 0.3  # a roaming robot is judged by the tiles of floor that it visits
-PATIENCE_S = 5.0  # a robot that gets nowhere for this long is stuck
 # `risk` adds up the metres driven with the sensors off the line, and the seconds spent beside a
 # wall. They count in full from the first distance, and not at all from the second.
 ASTRAY_M, BERTH_M = 0.025, 0.12
@@ -47,7 +46,7 @@ def record(floats: str, ints: str, **arrays: tuple[Any, ...]) -> np.dtype[np.voi
 
 
 BODY = record(
-    "step wheelbase radius top_speed capped_speed response dead_band focus reach lead leash",
+    "step wheelbase radius top_speed capped_speed response dead_band focus reach lead leash patience",
     "task sensors steps",
     place=("f8", (MAX_SENSORS, 3)),  # ahead, to the left, angle
     turn=("i8", (MAX_SENSORS, 2)),  # a range sensor's period and phase in steps; 0 for the floor
@@ -77,6 +76,7 @@ def start(body: Record, scene: Record, state: Record, leg: int, legs: int) -> No
         heading = math.atan2(dy, dx)
         if math.hypot(dx, dy) > 0.99 * _STRAIGHT * ROUTE_STEP_M:
             break
+    heading += leg * (body.task == AVOID)  # out into the room, where the boxes are
     # Points within the lead are ticked off at once, so as many more are due at the end.
     state.due = scene.points // legs + round(body.lead / ROUTE_STEP_M)
     state.x, state.y = state.mark_x, state.mark_y = x, y
@@ -152,7 +152,7 @@ def _judge(body: Record, scene: Record, state: Record) -> None:
         state.risk += max(1 - space / BERTH_M, 0.0) ** 2 * body.step
         if space < 0:
             state.ending = HIT
-    if state.ending == DRIVING and (state.steps - state.progressed) * body.step >= PATIENCE_S:
+    if state.ending == DRIVING and (state.steps - state.progressed) * body.step >= body.patience:
         state.ending = STUCK
     if state.ending == DRIVING and state.steps >= body.steps:
         state.ending = SLOW if body.task == LINE else FINISHED

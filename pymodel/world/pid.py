@@ -55,7 +55,7 @@ class PidDriver:
             self._smooth,
             world.step_ms / 1000,
         )
-        return FULL_SPEED * np.stack([left, right], axis=1)
+        return np.asarray(FULL_SPEED * np.stack([left, right], axis=1))
 
 
 def levers(robot: Robot) -> Floats:

@@ -19,7 +19,7 @@ _ROOM_S = 8
 _ROOM_MARGIN_M = 0.03  # in practice, coming this near counts as hitting
 # On a track and in a room: a good pace in m/s, which costs nothing; how much pace matters; and how
 # much risk does. Failures are too rare to learn from alone, but risk shows in every outing.
-_TRACK_COSTS, _ROOM_COSTS = (1.0, 1.0, 0.7), (0.5, 0.2, 0.3)
+_TRACK_COSTS, _ROOM_COSTS = (1.0, 1.0, 0.7), (0.5, 0.2, 0.6)
 _MOST_THREADS = 8
 
 
@@ -42,8 +42,10 @@ class Practice:
         )
         self.robot, self.situations, self.careful = robot, Situations(robot), careful
         self.world, self.legs = World(robot, courses, _ROOM_S), LEGS
-        for key in ("radius", "reach"):
-            self.world.body[key] += _ROOM_MARGIN_M * (robot.task != "line")
+        if robot.task != "line":
+            self.world.body["radius"] += _ROOM_MARGIN_M
+            self.world.body["reach"] += _ROOM_MARGIN_M
+            self.world.body["patience"] *= 0.6
         self._rules = rules(self.situations)
 
     def __len__(self) -> int:
@@ -59,8 +61,8 @@ class Practice:
         else:
             jobs = [(some, picks) for some in np.array_split(controllers, threads)]
         with ThreadPoolExecutor(threads) as pool:
-            parts = pool.map(lambda job: self._drive(who, *job, luck, np.empty((0, 3))), jobs)
-            return np.concatenate(list(parts), axis)
+            parts = [pool.submit(self._drive, who, *job, luck, np.empty((0, 3))) for job in jobs]
+            return np.concatenate([part.result() for part in parts], axis)
 
     def costs(self, outings: Array, penalty: float) -> Floats:
         """The logarithm of the time that a metre takes, plus risk; or `penalty` and more."""
@@ -70,7 +72,7 @@ class Practice:
         slowness = np.log(min(capped_speed(self.robot), good_m_s) * seconds / metres)
         done = outings["progress"] / outings["due"] if task == "line" else seconds / _ROOM_S
         cost = haste * slowness + self.careful * care * outings["risk"]
-        return np.where(outings["ending"] == FINISHED, cost, penalty + 1 - done)
+        return np.asarray(np.where(outings["ending"] == FINISHED, cost, penalty + 1 - done))
 
     def lessons(self, table: Floats | None, picks: Ints) -> Floats:
         """For each address: the teacher's speeds summed over the visits to it, and their count.

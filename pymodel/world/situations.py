@@ -12,7 +12,7 @@ from ..progress import log
 from ..robot import Robot, Sensor
 from ..robot.motors import FULL_SPEED
 
-MAX_ADDRESS_BITS = 12
+_ADDRESS_BITS = 12
 SPEED_STEPS = 15  # each way from standing
 _LOGIC_BITS = 6  # a larger table is cheaper in block RAM
 _FLOOR_BITS, _RANGE_BITS = 2, 3
@@ -25,7 +25,7 @@ class Situations:
     def __init__(self, robot: Robot) -> None:
         self.robot = robot
         self.memory_bits = len(robot.features) - len(robot.sensors)
-        room = MAX_ADDRESS_BITS - self.memory_bits
+        room = _ADDRESS_BITS - self.memory_bits
         useful = robot.floor if robot.task == "line" else list(range(len(robot.sensors)))
         if len(useful) > room:
             useful = [useful[round(k)] for k in np.linspace(0, len(useful) - 1, room)]
@@ -77,7 +77,9 @@ class Situations:
         zeros = np.zeros(len(weights), np.int64)
         units = np.array([FULL_SPEED / SPEED_STEPS] * 2 + [1] * len(lights))
         names = ("left_speed", "right_speed", *lights)
-        return self._network(bits, Levels(self._outputs(bits), weights, zeros, names, units, zeros))
+        return self._network(
+            bits, Levels(self._outputs(bits), weights, zeros, names, units, 0 * units)
+        )
 
     def action_network(self, actions: Ints) -> Network:
         """The network that picks the robot's action number `actions[address]`."""

@@ -17,9 +17,8 @@ _WARY_M = 0.22  # of space ahead
 
 def speeds(world: World) -> Floats:
     """The speeds `[copy, wheel]` that the teacher wants now, in percent of the cap."""
-    return FULL_SPEED * (
-        _advise_all(world.body, world.scenes, world.states) / world.robot.motors.gains
-    ).clip(-1, 1)
+    duties = _advise_all(world.body, world.scenes, world.states)
+    return np.asarray(FULL_SPEED * (duties / world.robot.motors.gains).clip(-1, 1))
 
 
 def actions(world: World) -> Ints:

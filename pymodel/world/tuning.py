@@ -5,18 +5,18 @@ from collections.abc import Callable
 import numpy as np
 
 from ..annealing import Schedule, anneal
-from ..arrays import Floats, Ints
+from ..arrays import Array, Floats, Ints
 from ..progress import progress
 from .physics import FINISHED
 from .practice import Practice
 
 _SCHEDULE = Schedule(steps=10, hot=0.3, cold=0.01)
-_ROUNDS = 40  # of probing for each step, at an effort of 1
+_ROUNDS = 30  # of probing for each step, at an effort of 1
 _PAIRS = 32  # of opposite probes in a round; few settings take fewer, which drive more legs each
 _HARDER, _FADE = 20, 0.8  # a leg that was failed is picked this much more often, for a while
 # Each of these runs from its first value to its last as tuning goes on: how far probes reach,
 # how far a round moves, the legs that each probe drives, and the cost of failing one.
-_REACH, _STRIDE, _LEGS, _PENALTY = (0.1, 0.05), (0.017, 0.006), (1, 6), (1.5, 12.0)
+_REACH, _STRIDE, _LEGS, _PENALTY = (0.1, 0.05), (0.015, 0.005), (1, 5), (1.5, 8.0)
 
 
 def tune(
@@ -40,7 +40,7 @@ def tune(
     steps, hardness = iter(np.split(stages, _SCHEDULE.steps)), np.zeros(len(practice))
     pairs = min(_PAIRS, size)
 
-    def drive(settings: Floats, legs: Ints) -> Floats:
+    def drive(settings: Floats, legs: Ints) -> Array:
         return practice.outings(controllers(settings), legs, luck=int(rng.integers(1 << 60)))
 
     def cost(settings: Floats) -> float:
@@ -49,18 +49,17 @@ def tune(
         return float(practice.costs(outings, _PENALTY[1]).mean())
 
     def neighbour(settings: Floats, rng: np.random.Generator) -> Floats:
-        trail, usual, odds = [], 1e-9, (1 + hardness) / (1 + hardness).sum()
+        trail, odds = [], (1 + hardness) / (1 + hardness).sum()
         for reach, stride, legs, penalty in next(steps):
             probes = rng.normal(size=(pairs, size))
             probes = np.concatenate([probes, -probes])
             picks = rng.choice(everywhere, round(legs * _PAIRS / pairs), p=odds)
             costs = practice.costs(drive(settings + reach * probes, picks), penalty).mean(axis=1)
-            # A round with no failure moves less, or speed would creep up until most had one.
-            usual = max(0.9 * usual + 0.1 * costs.std(), costs.std() / 1.5)
-            merits = (costs.mean() - costs) / usual
+            merits = (costs.mean() - costs) / (costs.std() + 1e-9)
             settings = settings + stride * merits @ probes / np.sqrt(len(probes))
             trail.append(settings)
         return np.asarray(np.mean(trail[rounds // 2 :], axis=0))  # evens out the last rounds' luck
 
+    start: Floats = np.zeros(size)
     with progress(job, _SCHEDULE.steps) as advance:
-        return anneal(np.zeros(size), cost, neighbour, _SCHEDULE, rng, advance).best
+        return anneal(start, cost, neighbour, _SCHEDULE, rng, advance).best

@@ -18,6 +18,7 @@ from .physics import DRIVING, TOP_READING, move, sense, start
 TRACK_STEP_MS, ROOM_STEP_MS = 4, 20
 ROOM_S = 60
 LAP_LIMIT_S = 240
+PATIENCE_S = 5  # a robot that gets nowhere for this long is stuck
 FRAME_MS = 20  # between the points of a path
 PROXIMITY_MM = 500  # a range sensor that is no sonar rises evenly from this far; it trips halfway
 # The robot must come within the first distance of each point of the route, and stay within the
@@ -125,7 +126,7 @@ def _body(robot: Robot, room_s: float, live: bool) -> Array:
     body["task"], body["sensors"], body["step"] = TASKS.index(robot.task), count, step / 1000
     body["wheelbase"], body["radius"] = chassis.wheelbase_mm / 1000, chassis.radius_mm / 1000
     body["top_speed"], body["dead_band"] = chassis.top_speed_mm_s / 1000, chassis.dead_band
-    body["capped_speed"] = capped_speed(robot)
+    body["capped_speed"], body["patience"] = capped_speed(robot), PATIENCE_S
     body["response"] = -np.expm1(-step / chassis.motor_lag_ms)
     places = np.array([(s.x_mm / 1000, s.y_mm / 1000, s.angle_deg) for s in robot.sensors])
     body["place"][:count] = places * [1, 1, np.pi / 180]

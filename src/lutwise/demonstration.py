@@ -48,7 +48,6 @@ class Demo:
     built: Built
     report: Path
 
-    @property
     def facts(self) -> dict[str, Any]:
         sizes = ("bitstream", "board", "cells", "core_cells", "brams", "fmax_mhz", "clock_mhz")
         kinds = {
@@ -59,7 +58,7 @@ class Demo:
             for kind, each in (("lookup", self.lookup), ("threshold", self.threshold))
         }
         return {
-            **self.lookup.trial.facts,
+            **self.lookup.trial.facts(),
             **{name: getattr(self.built, name) for name in sizes},
             **kinds,
             "hdl_lap_s": self.lap.lap_s if self.hdl else None,

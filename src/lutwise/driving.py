@@ -7,8 +7,8 @@ from statistics import fmean
 from typing import Any
 
 from .pymodel.files import PathLike, write_files
-from .pymodel.network import Network
 from .pymodel.robot import Pilot, Robot
+from .pymodel.scoring import Model, load
 from .pymodel.world import Pid, PidDriver, Run, courses, run, tune_pid
 
 TRACKS = 20
@@ -50,7 +50,6 @@ class Trial:
     def failures(self) -> dict[str, int]:
         return dict(Counter(run.ending for run in self.runs if not run.completed))
 
-    @property
     def facts(self) -> dict[str, Any]:
         names = ("tracks", "completed", "lap_s", "pid_lap_s", "saving", "failures")
         return {name: getattr(self, name) for name in names} | {
@@ -73,7 +72,7 @@ class Trial:
 
 
 def drive(
-    network: Network,
+    model: Model,
     robot: Robot | PathLike,
     tracks: int | None = None,
     seed: int = 0,
@@ -85,7 +84,7 @@ def drive(
     There are 20 unless told, or one in cocotb. A line follower races a `pid`: the one given, or
     by default one tuned now for this robot.
     """
-    robot = robot if isinstance(robot, Robot) else Robot.load(robot)
+    network, robot = load(model), Robot.load(robot)
     Pilot(robot, network)  # refuses a network that does not fit the robot, before any long work
     unseen = courses(robot, (1 if hdl else TRACKS) if tracks is None else tracks, seed)
     if hdl:

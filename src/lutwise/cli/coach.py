@@ -1,15 +1,16 @@
-from pathlib import Path
+"""`lutwise coach`."""
+
 from typing import Annotated
 
 from typer import Option
 
-from .options import RobotFile, Seed
+from .options import OutModel, RobotFile, Seed
 from .result import Result
 
 
 def command(
     robot: RobotFile,
-    out: Annotated[Path, Option("-o", "--out", metavar="MODEL", help="The model file to write.")],
+    out: OutModel,
     actions: Annotated[
         bool, Option("--actions", help="Pick among the robot's [actions], not any two speeds.")
     ] = False,
@@ -20,15 +21,12 @@ def command(
 ) -> Result:
     """Learn to drive a robot in simulation, with no recorded data."""
     from ..driving import drive
-    from ..pymodel.errors import require
-    from ..pymodel.robot import Robot
+    from ..pymodel.files import check_output
     from ..pymodel.world import coach
     from .drive import summary
 
-    described = Robot.load(robot)
-    require(not (out.exists() and out.samefile(robot)), f"{out} is the robot file; change -o")
-    require(not out.is_dir(), f"{out} is a folder; -o names the model file, as in model.lutwise")
-    network = coach(described, "actions" if actions else "speeds", effort, seed)
+    check_output(out, robot)
+    network = coach(robot, "actions" if actions else "speeds", effort, seed)
     network.save(out)
-    trial = drive(network, described, 100, seed, pid=False)
-    return Result(f"{summary(trial)}\nWrote {out}.", trial.facts | {"model": out})
+    trial = drive(network, robot, 100, seed, pid=False)
+    return Result(f"{summary(trial)}\nWrote {out}.", trial.facts() | {"model": out})

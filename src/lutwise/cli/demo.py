@@ -1,3 +1,5 @@
+"""`lutwise demo`."""
+
 from pathlib import Path
 
 from .options import OutDir
@@ -24,4 +26,4 @@ def command(out: OutDir = Path("lutwise-demo")) -> Result:
         f"{built.board}, and reaches {built.fmax_mhz:.0f} MHz.",
         f"Open {done.report} to watch the lap.",
     ]
-    return Result("\n".join(lines), done.facts, lap.completed)
+    return Result("\n".join(lines), done.facts(), lap.completed)

@@ -1,3 +1,5 @@
+"""`lutwise drive`."""
+
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
@@ -26,17 +28,16 @@ def command(
 ) -> Result:
     """Drive a simulated robot on generated tracks or in rooms."""
     from ..driving import drive
-    from ..pymodel.network import Network
 
-    trial = drive(Network.load(model), robot, tracks, seed, hdl, pid)
+    trial = drive(model, robot, tracks, seed, hdl, pid)
     drawn = trial.draw(out) if out else []
     last = f"Drew {' and '.join(map(str, drawn))}." if out else "Add -o DIR to see the paths."
-    facts = trial.facts | {"hdl": hdl, "pictures": drawn}
+    facts = trial.facts() | {"hdl": hdl, "pictures": drawn}
     return Result(f"{summary(trial, 'circuit' if hdl else 'network')}\n{last}", facts)
 
 
 def summary(trial: "Trial", driver: str = "network") -> str:
-    facts, share = trial.facts, f"{trial.completed} of {trial.tracks}"
+    facts, share = trial.facts(), f"{trial.completed} of {trial.tracks}"
     if trial.robot.task == "line":
         lines = [f"The {driver} finished {share} unseen tracks{_laps(trial.lap_s)}."]
     else:

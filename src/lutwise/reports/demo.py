@@ -9,10 +9,10 @@ from ..pymodel.robot import Pilot, Robot
 from ..pymodel.world.generator import MISMATCH
 from ..pymodel.world.world import capped_speed
 from .page import COLOURS, Html, callout, canvas, facts, image, page, plot, section, table, tag
-from .paths import animation, picture
+from .paths import animation, lap_picture
 
 if TYPE_CHECKING:
-    from ..demonstration import Demo
+    from ..demonstration import Demo, Follower
     from ..driving import Trial
 
 _NEXT = """\
@@ -69,12 +69,10 @@ def _lap(demo: "Demo") -> Html:
     return section(
         "The lap",
         how,
-        tag(
-            "div",
-            image(animation(robot, lap, rival), "image/gif", "Against the PID, in real time."),
-            image(picture(robot, [lap]), "image/png", "Its path and speed, from the green dot."),
-            style="display: flex; flex-wrap: wrap; justify-content: space-between",
+        image(
+            lap_picture(robot, lap, rival), "image/png", "Its path and speed, from the green dot."
         ),
+        image(animation(robot, lap, rival), "image/gif", "The same lap, against the PID."),
     )
 
 
@@ -82,13 +80,10 @@ def _race(demo: "Demo") -> Html:
     trial = demo.lookup.trial
     kinds = {"Lookup neuron": demo.lookup, "Threshold neurons": demo.threshold}
     rows = [
-        [name, each.trial.completed, _seconds(each.trial.lap_s), _saving(each.trial)]
-        + [
-            f"{each.verdict.mismatches} in {each.verdict.vectors:,}, under {each.verdict.simulator.title()}"
-        ]
+        [name, each.trial.completed, _seconds(each.trial.lap_s), _saving(each.trial), _wrong(each)]
         for name, each in kinds.items()
     ]
-    rows.append(["PID", trial.facts["pid_completed"], _seconds(trial.pid_lap_s), "", ""])
+    rows.append(["PID", trial.facts()["pid_completed"], _seconds(trial.pid_lap_s), "", ""])
     return section(
         f"{trial.tracks} unseen tracks",
         "Each has curves, right angles, gaps and crossings, and one motor is up to "
@@ -106,7 +101,8 @@ def _laps(trial: "Trial") -> Html:
         axes = figure.add_subplot(xlabel="length of the track, m", ylabel="lap, s")
         for name, runs, colour in (("PID", trial.pid_runs, 1), ("lookup neuron", trial.runs, 0)):
             laps = [(run.course.length_m, run.seconds) for run in runs if run.completed]
-            axes.scatter(*np.reshape(laps, (-1, 2)).T, 14, COLOURS[colour], label=name)
+            metres, seconds = np.reshape(laps, (-1, 2)).T
+            axes.scatter(metres, seconds, s=14, color=COLOURS[colour], label=name)
         axes.legend()
         return plot(figure, "Every finished lap.")
 
@@ -116,10 +112,9 @@ def _rules(robot: Robot, network: Network) -> Html:
     pilot = Pilot(robot, network)
     outputs = network.evaluate(pilot.codes(values))
     rows = [
-        [name, " ".join("○●"[bit] for bit in row[:4]), _side(row[4:6]), _side(row[6:])]
-        + [f"{left}%", f"{right}%", "on" * lit]
+        [name, *_sensed(row), f"{left}%", f"{right}%", "on" * lit]
         for name, row, (left, right), lit in zip(
-            _MOMENTS, values, pilot.speeds(outputs), pilot.lit(outputs)["led"], strict=True
+            _MOMENTS, values.tolist(), pilot.speeds(outputs), pilot.lit(outputs)["led"], strict=True
         )
     ]
     header = ["Moment", "Sensors", "Line was", "Line moves", "Left wheel", "Right wheel", "LED"]
@@ -155,8 +150,14 @@ def _chip(demo: "Demo") -> Html:
     )
 
 
-def _side(bits: np.ndarray) -> str:
-    return "left" * int(bits[0]) + "right" * int(bits[1])
+def _wrong(follower: "Follower") -> str:
+    verdict = follower.verdict
+    return f"{verdict.mismatches} in {verdict.vectors:,}, under {verdict.simulator.title()}"
+
+
+def _sensed(bits: list[int]) -> list[str]:
+    sides = ["left" * left + "right" * right for left, right in (bits[4:6], bits[6:])]
+    return [" ".join("○●"[bit] for bit in bits[:4]), *sides]
 
 
 def _seconds(lap_s: float | None) -> str:

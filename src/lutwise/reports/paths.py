@@ -19,33 +19,46 @@ from ..pymodel.world.world import FRAME_MS
 from .page import COLOURS, canvas
 
 MOST_SHOWN = 6
-_INK = {"line": "#c3c8cd", "avoid": "#333333", "wall": "#333333"}
 _MOST_FRAMES, _FRAME_MS, _LAST_FRAME_MS = 300, 40, 1500
 
 
-def picture(robot: Robot, runs: Sequence[Run], panel_in: float = 3.2, dpi: int = 100) -> bytes:
+def picture(robot: Robot, runs: Sequence[Run]) -> bytes:
     """A PNG of the first few runs, failures first, with each path coloured by its speed."""
     numbers = sorted(range(len(runs)), key=lambda k: runs[k].completed)[:MOST_SHOWN]
     columns = min(3, len(numbers))
     rows = math.ceil(len(numbers) / columns)
-    panel_in *= 1.5 if len(numbers) == 1 else 1
+    panel_in = 4.8 if len(numbers) == 1 else 3.2
     fastest = max(0.1, *(float(np.abs(runs[k].path[:, 3]).max()) for k in numbers))
     with canvas(panel_in * columns + 0.8, panel_in * rows) as figure:
         for place, number in enumerate(numbers, 1):
             axes, run = figure.add_subplot(rows, columns, place), runs[number]
             _draw_course(axes, robot, run.course, panel_in)
-            path = LineCollection(list(joined(run.path[:, :2])), linewidths=1.6, capstyle="round")
-            path.set(array=np.abs(run.path[1:, 3]), cmap="plasma_r", clim=(0, fastest))
-            axes.add_collection(path)
-            axes.plot(*run.path[0, :2], "o", color=COLOURS[2], markersize=6)
-            if not run.completed:
-                axes.plot(*run.path[-1, :2], "X", color="red", markersize=10)
+            path = _draw_path(axes, run, fastest)
             name = "Track" if robot.task == "line" else "Room"
             axes.set_title(f"{name} {number + 1}: {run.ending}, {run.seconds:.1f} s")
         figure.colorbar(path, ax=figure.axes, label="speed, m/s", shrink=0.6 / rows**0.5)
-        file = io.BytesIO()
-        figure.savefig(file, format="png", dpi=dpi)
-    return file.getvalue()
+        return _png(figure, 100)
+
+
+def lap_picture(robot: Robot, run: Run, pid_run: Run) -> bytes:
+    """A PNG of one lap: its path, and its speed along the way beside the PID's."""
+    fastest = float(run.path[:, 3].max())
+    with canvas(9, 3.6) as figure:
+        floor, chart = figure.subplots(1, 2, width_ratios=(2, 3))
+        _draw_course(floor, robot, run.course, 4.2)
+        path = _draw_path(floor, run, fastest)
+        for name, each, colour in (("network", run, COLOURS[0]), ("PID", pid_run, COLOURS[1])):
+            seconds = np.arange(len(each.path)) * FRAME_MS / 1000
+            label = f"{name}: {each.ending} in {each.seconds:.1f} s"
+            chart.plot(seconds, each.path[:, 3], color=colour, linewidth=1.3, label=label)
+        chart.set(xlabel="seconds", xlim=0, ylim=(0, 1.05 * fastest), yticks=[])
+        chart.spines["left"].set_visible(False)
+        chart.legend(loc="lower center", bbox_to_anchor=(0.5, 1), ncols=2)
+        # The colours of the path are the chart's own scale.
+        scale = figure.colorbar(path, chart.inset_axes((-0.02, 0, 0.02, 1 / 1.05)), location="left")
+        scale.set_label("speed, m/s")
+        scale.outline.set(visible=False)
+        return _png(figure, 130)
 
 
 def animation(robot: Robot, run: Run, pid_run: Run | None = None) -> bytes:
@@ -84,13 +97,32 @@ def animation(robot: Robot, run: Run, pid_run: Run | None = None) -> bytes:
 
 
 def _draw_course(axes: Axes, robot: Robot, course: Course, size_in: float) -> None:
-    width = size_in * (1.3 if robot.task == "line" else 0.4)
-    lines = LineCollection(list(course.segments), colors=_INK[robot.task], linewidths=width)
-    lines.set_capstyle("round")
-    axes.add_collection(lines)
+    colour, width = ("#ced3d8", 2) if robot.task == "line" else ("#333333", 0.4)
+    starts, ends = course.segments[:, 0], course.segments[:, 1]
+    breaks = 1 + np.flatnonzero(~np.isclose(starts[1:], ends[:-1]).all(axis=1))
+    for piece in np.split(course.segments, breaks):
+        x, y = np.vstack([piece[:, 0], piece[-1:, 1]]).T
+        axes.plot(x, y, colour, lw=width * size_in, solid_capstyle="butt", solid_joinstyle="miter")
     axes.set_aspect("equal")
     axes.margins(0.07)
     axes.set_axis_off()
+
+
+def _draw_path(axes: Axes, run: Run, fastest: float) -> LineCollection:
+    """Coloured by speed, from a green dot, and to a red cross if it failed."""
+    path = LineCollection(list(joined(run.path[:, :2])), linewidths=1.8, capstyle="round", zorder=3)
+    path.set(array=np.abs(run.path[1:, 3]), cmap="plasma_r", clim=(0, fastest))
+    axes.add_collection(path)
+    axes.plot(*run.path[0, :2], "o", color=COLOURS[2], markersize=7, zorder=4)
+    if not run.completed:
+        axes.plot(*run.path[-1, :2], "X", color="red", markersize=10, zorder=4)
+    return path
+
+
+def _png(figure: Figure, dpi: int) -> bytes:
+    file = io.BytesIO()
+    figure.savefig(file, format="png", dpi=dpi)
+    return file.getvalue()
 
 
 def _paletted(figure: Figure) -> Image.Image:
