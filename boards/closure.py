@@ -13,7 +13,7 @@ from .process import TimedOut
 
 _SMALL_CELLS = 700  # up to this, nextpnr's own placer and router are the quicker
 _SMALL_TIMEOUT_S = 60
-_EFFORTS = ((2_000, 40), (25_000, 400))  # the placer's moves for each cell; the router's rounds
+_EFFORTS = ((2_000, 6_000_000), (20_000, 100_000_000))  # moves of each cell; visits to wires
 _WITHIN_REACH = 0.8  # of the clock: more effort will not mend an Fmax below this
 
 

@@ -12,14 +12,16 @@ from ..catalog import Chip
 SLOTS = 8  # logic cells in a tile
 NOTHING, LOGIC, RAM, PIN, GLOBAL = range(5)
 _KINDS = {"lc": LOGIC, "ram": RAM, "io": PIN, "gb": GLOBAL}
-_PORTS = [
-    *"I0 I1 I2 I3 O LO CIN COUT CEN CLK SR".split(),
-    *(f"{bus}_{k}" for bus in ("MASK", "RDATA", "WDATA") for k in range(16)),
-    *(f"{bus}_{k}" for bus in ("WADDR", "RADDR") for k in range(11)),
-    *"WCLK WCLKE WE RCLK RCLKE RE PACKAGE_PIN LATCH_INPUT_VALUE CLOCK_ENABLE INPUT_CLK".split(),
-    *"OUTPUT_CLK OUTPUT_ENABLE D_OUT_0 D_OUT_1 D_IN_0 D_IN_1".split(),
-    *"USER_SIGNAL_TO_GLOBAL_BUFFER GLOBAL_BUFFER_OUTPUT".split(),
-]
+_PORTS = " ".join(
+    [
+        "I0 I1 I2 I3 O LO CIN COUT CEN CLK SR",
+        *(f"{bus}_{k}" for bus in ("MASK", "RDATA", "WDATA") for k in range(16)),
+        *(f"{bus}_{k}" for bus in ("WADDR", "RADDR") for k in range(11)),
+        "WCLK WCLKE WE RCLK RCLKE RE PACKAGE_PIN LATCH_INPUT_VALUE CLOCK_ENABLE INPUT_CLK",
+        "OUTPUT_CLK OUTPUT_ENABLE D_OUT_0 D_OUT_1 D_IN_0 D_IN_1",
+        "USER_SIGNAL_TO_GLOBAL_BUFFER GLOBAL_BUFFER_OUTPUT",
+    ]
+).split()
 PORTS = {name: number for number, name in enumerate(_PORTS, 1)}  # as the database numbers them
 LOCAL, TABLE_PIN, SPAN_4, SPAN_12 = 3, 4, (11, 12), (13, 14)  # and its kinds of wire
 _THROUGH_A_CELL, _NOT_WITH_CARRY = 1, 2

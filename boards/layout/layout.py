@@ -1,4 +1,4 @@
-"""From nextpnr's packed design to the same design with a site for each cell and wires for each net."""
+"""Giving nextpnr's packed design a site for each cell and wires for each net."""
 
 from typing import Any
 
@@ -25,8 +25,8 @@ class Layout:
         fixed = (cell["attributes"].pop("BEL", None) for cell in self._cells)
         self._pins = {cell: slots[site] for cell, site in enumerate(fixed) if site}
 
-    def attempt(self, moves: int, rounds: int) -> bool:
-        """Whether every net was routed, after so many `moves` for each cell and `rounds` at most."""
+    def attempt(self, moves: int, visits: int) -> bool:
+        """Whether every net was routed, with so many `moves` a cell and `visits` to wires."""
         plan, fabric = self._plan, self._fabric
         slots = seat(plan, fabric, self._pins)
         if slots is None:
@@ -35,8 +35,8 @@ class Layout:
             place(plan, fabric, slots, self._period_hops, moves, advance)
         with progress("Routing", 1) as advance:
             wires, switches = fabric.wires(slots[plan.carries])
-            routing = route(plan, wires, fabric.ports[slots], self._period_hops, rounds, advance)
-        if routing.shared:
+            routing = route(plan, wires, fabric.ports[slots], self._period_hops, visits, advance)
+        if routing is None:
             return False
         for cell, slot in zip(self._cells, slots.tolist(), strict=True):
             cell["attributes"]["NEXTPNR_BEL"] = fabric.sites[slot]

@@ -16,17 +16,17 @@ from .fabric import LOCAL, SPAN_4, SPAN_12, TABLE_PIN, Wires
 from .lean import lean_kernel
 from .plan import Plan, slowest_paths
 
-_LONGEST_PATH = 63  # switches
-K = dict(p0=0.3, pg=1.08, pmax=4.0, hist=0.25, h=0.35, w=6.0, band=0.25, s12=1.6, loc=0.4, v=0, decay=1.0)
+_LONGEST_PATH = 255  # switches; real ones have up to 30
+_ROUNDS = 600
+_PATIENCE = 20  # rounds spent on speeding up a routing that is whole
+_HISTORY = 0.25  # what a wire's price rises by, in each round that it is shared
+_MARGIN = 0.98  # of the period, since our delays are not quite nextpnr's
+_HOPS_PER_TILE = 0.09
 
 
 class Routing(NamedTuple):
-    """For each link, how many switches lead back to its driver, and then which."""
-
-    paths: Array
-    shared: int  # wires that still have two nets
+    paths: Array  # for each link, how many switches lead back to its driver, and then which
     period_hops: float
-    prices: Array  # of each wire, which tell where they ran short
 
 
 class _State(NamedTuple):
@@ -43,7 +43,7 @@ class _State(NamedTuple):
     tree: Array  # those wires
     costs: Array  # of the search in hand
     onward: Array
-    visits: Array
+    visits: Array  # the search's number if it has seen a wire, plus 1 if left; last, that number
 
 
 def route(
@@ -51,13 +51,15 @@ def route(
     wires: Wires,
     port_wires: Array,
     period_hops: float,
-    rounds: int,
+    visits: int,
     advance: Callable[[float], None],
-) -> Routing:
-    """The first routing that meets the period, or else the best. Progress adds up to 1 at most."""
+) -> Routing | None:
+    """The first routing that meets the period, or else the fastest, if any.
+
+    It gives up when its searches have made so many `visits` to wires. Progress adds up to 1 at most.
+    """
     count, links = len(wires.kinds), len(plan.links)
-    kinds = [np.isin(wires.kinds, kind) for kind in (SPAN_4, SPAN_12, LOCAL)]
-    base = np.select(kinds, [1, K["s12"], K["loc"]], 0.1).astype(np.float32)
+    short, long, local = (np.isin(wires.kinds, kind) for kind in (SPAN_4, SPAN_12, LOCAL))
     state = _State(
         port_wires[plan.drivers[:, 0], plan.drivers[:, 1]],
         port_wires[plan.links[:, 1], plan.links[:, 2]],
@@ -66,7 +68,7 @@ def route(
         np.zeros(links),
         np.ones(links, bool),
         np.zeros(count, np.int16),
-        base.copy(),
+        np.select([short, long, local], [1, 1.6, 0.4], 0.1).astype(np.float32),
         np.full(count, -2, np.int32),
         np.zeros(count, np.float32),
         np.zeros(count, np.int32),
@@ -74,26 +76,36 @@ def route(
         np.zeros(count, np.int32),
         np.zeros(count + 1, np.int32),
     )
-    best, rng = Routing(state.paths, count, np.inf, base), np.random.default_rng(0)
-    for number in range(rounds):
-        rivalry = min(K["pmax"], K["p0"] * K["pg"] ** number)
-        spans = state.prices[kinds[0] & (state.users > 0)]
-        n = _negotiate(plan, wires, state, rng.permutation(len(plan.drivers)), rivalry, K["h"] * (spans.mean() if number else 1))
-        shared = state.users > 1
-        state.prices[:] = base + (state.prices - base) * K["decay"] + K["hist"] * shared
+    best, last_round, left, usual_price = None, _ROUNDS, visits, 1.0
+    rng, period_hops = np.random.default_rng(0), _MARGIN * period_hops
+    for number in range(_ROUNDS):
+        nets, rivalry = rng.permutation(len(plan.drivers)), min(6.0, 1.1**number)
+        spent = _negotiate(plan, wires, state, nets, rivalry, usual_price / 2)
+        shared, left = state.users > 1, left - spent
         longest, through = slowest_paths(plan, state.hops, 0.01)
-        if K["v"] and (number % K["v"] == 0 or not shared.any()):
-            import time
-            print(number, n, "shared", shared.sum(), [int((shared & k).sum()) for k in kinds], "used", [int(((state.users > 0) & k).sum()) for k in kinds], f"{longest:.1f}/{period_hops:.1f} t={time.process_time():.1f}", flush=True)
-        if (shared.sum(), longest) < best[1:3]:
-            best = Routing(state.paths.copy(), int(shared.sum()), longest, state.prices - base)
-        if best.shared == 0 and best.period_hops <= period_hops:
+        import os, time
+
+        if os.environ.get("V") and number % 10 == 0:
+            print(
+                number,
+                shared.sum(),
+                longest / period_hops,
+                visits - left,
+                time.process_time(),
+                flush=True,
+            )
+        if not shared.any() and (best is None or longest < best.period_hops):
+            best, last_round = Routing(state.paths.copy(), longest), number + _PATIENCE
+        if left < 0 or number == last_round or (best and best.period_hops <= period_hops):
             break
+        state.prices[shared] += _HISTORY
+        usual_price = float(np.append(state.prices[short & (state.users > 0)], 1).mean())
+        # Links within a quarter of the aim pay for delay, and some of those past it look again.
         aim = max(period_hops, 0.95 * longest)
-        wanted = K["w"] * ((through / aim - 1) / K["band"] + 1).clip(0, 1.2) ** 2
-        state.urgencies[:] = np.maximum(wanted, 0.95 * state.urgencies)
-        state.hurried[:] = (through > aim) & (rng.random(links) < 0.3) | (number < 3)
-        advance(1 / rounds)
+        urgencies = 6 * (4 * through / aim - 3).clip(0, 1.2) ** 2
+        state.urgencies[:] = np.maximum(urgencies, 0.95 * state.urgencies)
+        state.hurried[:] = (through > aim) & (rng.random(links) < 0.3)
+        advance(spent / visits)
     return best
 
 
@@ -101,9 +113,9 @@ def route(
 def _negotiate(
     plan: Plan, wires: Wires, state: _State, nets: Array, rivalry: float, per_tile: float
 ) -> int:
-    """Route again each link that shares a wire or is hurried."""
-    paths, users, feeds, tree, targets = state.paths, state.users, state.feeds, state.tree, wires.targets
-    again, total = state.hurried, 0
+    """Route again each link that shares a wire or is hurried. Returns the visits made."""
+    paths, users, feeds, tree = state.paths, state.users, state.feeds, state.tree
+    again, targets, visits = state.hurried, wires.targets, 0
     for net in nets:
         first, last = plan.link_starts[net], plan.link_starts[net + 1]
         for link in range(first, last):
@@ -122,16 +134,17 @@ def _negotiate(
         for link in range(first, last):
             if not again[link]:
                 size = _graft(wires, state, link, size)
-        keys = np.array([_gap(wires.boxes, state.sinks[link], source) - 8 * state.urgencies[link] for link in range(first, last)])
-        for link in first + np.argsort(keys):
+        order = -8 * state.urgencies[first:last]  # the urgent first, then from near to far
+        for link in range(first, last):
+            order[link - first] += _gap(wires.boxes, state.sinks[link], source)
+        for link in first + np.argsort(order):
             if again[link]:
-                total += 1
-                _search(wires, state, link, size, rivalry, per_tile)
+                visits += _search(wires, state, link, size, rivalry, per_tile)
                 size = _graft(wires, state, link, size)
         for wire in tree[:size]:
             users[wire] += wire != source
             feeds[wire] = -2
-    return total
+    return visits
 
 
 @lean_kernel
@@ -151,7 +164,7 @@ def _graft(wires: Wires, state: _State, link: int, size: int) -> int:
 @kernel
 def _search(
     wires: Wires, state: _State, link: int, size: int, rivalry: float, per_tile: float
-) -> None:
+) -> int:
     """A* from the reader back to the tree. Going backwards, it meets no other tile's own wires."""
     boxes, starts, sources, delays = wires.boxes, wires.starts, wires.sources, wires.hops
     costs, onward, visits, feeds = state.costs, state.onward, state.visits, state.feeds
@@ -159,11 +172,13 @@ def _search(
     sink, urgency, source = state.sinks[link], state.urgencies[link], state.tree[0]
     nearest, least = source, np.inf
     for wire in state.tree[:size]:
-        guess = (per_tile + 0.09 * urgency) * _gap(boxes, wire, sink) + urgency * arrivals[wire]
+        guess = (per_tile + _HOPS_PER_TILE * urgency) * _gap(
+            boxes, wire, sink
+        ) + urgency * arrivals[wire]
         if guess < least and (wire == source or wires.kinds[wire] >= SPAN_4[0]):
             nearest, least = wire, guess
     visit = visits[-1] = visits[-1] + 2
-    costs[sink], visits[sink] = 0, visit
+    costs[sink], visits[sink], made = 0, visit, 0
     queue = [np.int64(sink)]  # a guess at the whole cost, above the wire's number
     while True:
         wire = np.int64(heapq.heappop(queue)) & 0xFFFFF
@@ -171,7 +186,7 @@ def _search(
             break
         if visits[wire] > visit:
             continue
-        visits[wire] += 1
+        visits[wire], made = visit + 1, made + 1
         for switch in range(starts[wire], starts[wire + 1]):
             back = sources[switch]
             cost = costs[wire] + urgency * delays[switch]
@@ -184,21 +199,31 @@ def _search(
             else:
                 cost += prices[back] * (1 + rivalry * users[back])
                 guess = cost + per_tile * _gap(boxes, back, nearest)
-                guess += urgency * 0.09 * _gap(boxes, back, source)
+                guess += urgency * _HOPS_PER_TILE * _gap(boxes, back, source)
             if visits[back] < visit or (visits[back] == visit and cost < costs[back]):
                 costs[back], onward[back], visits[back] = cost, switch, visit
                 heapq.heappush(queue, np.int64(guess * 1024) << 20 | back)
-    path, length, start = state.paths[link], 0, wire
+    _trace(wires, state, link, wire)
+    return made
+
+
+@lean_kernel
+def _trace(wires: Wires, state: _State, link: int, start: int) -> None:
+    """Note the path that a search found from the tree's wire `start`, and the tree's way there."""
+    path, onward, feeds = state.paths[link], state.onward, state.feeds
+    wire, length, sink = start, 0, state.sinks[link]
     while wire != sink:
         wire, length = wires.targets[onward[wire]], length + 1
+    assert length <= _LONGEST_PATH
     wire = start
     for step in range(length, 0, -1):
         path[step] = onward[wire]
         wire = wires.targets[onward[wire]]
     while feeds[start] >= 0:
         length += 1
+        assert length <= _LONGEST_PATH
         path[length] = feeds[start]
-        start = sources[feeds[start]]
+        start = wires.sources[feeds[start]]
     path[0] = length
 
 
