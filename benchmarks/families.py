@@ -2,7 +2,7 @@
 
     python benchmarks/families.py DATA results.json [--family mlp lut] [--sets iris] [--seeds 3]
 
-Results gather in the JSON file, so a long run can be done in parts. The table is printed at the end.
+Results gather in the JSON file, so a long run can be done in parts. It ends with the table.
 """
 
 import argparse

@@ -1,4 +1,4 @@
-"""A feedback network restores a damaged letter, one step on each clock, and says when it is done."""
+"""A feedback network restores a damaged letter, a step on each clock, and says when it is done."""
 
 import numpy as np
 

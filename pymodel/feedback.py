@@ -10,7 +10,7 @@ from .arrays import Array, Ints
 from .errors import InputError, require
 from .features import Feature
 from .heads import Bits
-from .layers import Lookup, Threshold
+from .layers import Layer, Lookup, Threshold
 from .network import Network
 
 MAX_PATTERN_BITS = 1024
@@ -133,7 +133,7 @@ def _network(weights: Ints) -> Network:
     size = len(weights)
     given, load = np.arange(size), np.full(size, size)
     state, now, following, changed = (given + 1 + size * k for k in range(1, 5))
-    layers = [
+    layers: list[Layer] = [
         Lookup(np.column_stack([state, given, load]), np.tile(_MUX, (size, 1))),
         Threshold(now, weights, weights.sum(axis=1) // 2),  # above 0, were the inputs -1 and 1
         Lookup(np.column_stack([now, following]), np.tile(_XOR, (size, 1))),

@@ -4,12 +4,13 @@ from typing import Any
 
 import numpy as np
 
-from ..arrays import Floats, Ints
+from ..arrays import Array, Floats, Ints
 from ..cost import estimate_cells
 from ..errors import within
 from ..examples import Examples
 from ..layers import Encoder
 from ..network import Network
+from ..progress import progress
 from ..weighted.draft import USUAL_CELLS, Draft, Sums
 from ..weighted.inputs import sample
 from ..weighted.loss import Loss
@@ -21,13 +22,16 @@ class HebbClassifier(NetworkClassifier):
     """One layer of threshold neurons by the outer-product rule, with 0 counted as -1.
 
     A feature of several bits is first compared with up to `cuts` of its quantiles, and a pixel with
-    half of the brightest. The plain rule has no bias, so it leans to the commonest class; `balanced`
-    gives each class an equal say and puts the threshold midway between them. By default that is on
-    unless every feature is a single bit.
+    half of the brightest. The plain rule has no bias, so it leans to the commonest class;
+    `balanced` gives each class an equal say and puts the threshold midway between them. By default
+    that is on unless every feature is a single bit.
 
     `weights_` has a row for each output. The network has exactly these if they are whole numbers
     that fit `cells`, and otherwise rounds them.
     """
+
+    weights_: Array
+    bias_: Array
 
     def __init__(
         self,
@@ -50,7 +54,10 @@ class HebbClassifier(NetworkClassifier):
 
     def _train(self, examples: Examples, rng: np.random.Generator) -> Network:
         within("cuts", self.cuts, 1, 1024)
-        few = sample(examples, rng)
+        with progress("Applying Hebb's rule"):
+            return self._learn(examples, sample(examples, rng))
+
+    def _learn(self, examples: Examples, few: Examples) -> Network:
         self._inputs = inputs = Draft(_thermometer(few, self.cuts))
         tops = inputs.tops(examples)
         self._wires = wires = np.flatnonzero(tops == 1)
@@ -60,10 +67,10 @@ class HebbClassifier(NetworkClassifier):
         if balanced:
             self.weights_, self.bias_ = _balanced(x, y, examples.task == "vote")
         else:
-            self.weights_, self.bias_ = ((2 * y - 1) @ x).astype(int), np.zeros(len(y), int)
+            whole = ((2 * y - 1) @ x).astype(np.int64)
+            self.weights_, self.bias_ = whole, np.zeros(len(y), int)
             # Over inputs of 0 and 1, the same weights give half the sum once the bias is moved.
-            bias = -(self.weights_.sum(axis=1) // 2)
-            exact = Sums(wires, 0 * wires, self.weights_, bias, np.ones(len(y)))
+            exact = Sums(wires, 0 * wires, whole, -(whole.sum(axis=1) // 2), np.ones(len(y)))
             network = inputs.then(exact).network(examples)
             if estimate_cells(network) <= (self.cells or USUAL_CELLS):
                 return network

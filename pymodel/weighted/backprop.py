@@ -177,8 +177,8 @@ class RealNetwork:
         """Keep the weights that do most for their cells. The budget is reached as `done` is 1."""
         weights, allowed = self.weights[:, 1:], self._allowed[:, 1:]
         for layer in reversed(self._layers[:-1]):
-            read = self._allowed[:, self._columns(layer)].any(axis=0)
-            allowed[layer] &= self._by_sum(read[:, None]) > 0
+            readers = self._allowed[:, self._columns(layer)].sum(axis=0)
+            allowed[layer] &= self._by_sum(readers[:, None]) > 0
         neurons, inputs = np.nonzero(allowed)
         sizes = np.abs(weights[neurons, inputs])
         costs = self._rough_cells(sizes, inputs)

@@ -26,6 +26,7 @@ def telling_cuts(examples: Examples, count: int) -> Encoder:
     if not len(wide) or count < 1:
         return NO_CUTS
     targets = examples.targets
+    tree: DecisionTreeClassifier | DecisionTreeRegressor
     if examples.task == "levels":
         targets = Loss.of(examples).wanted.T  # so that the outputs' units do not matter
         tree = DecisionTreeRegressor(max_leaf_nodes=count + 1, random_state=0)

@@ -43,13 +43,13 @@ class Loss:
         else:
             scores = scores - scores.max(axis=0)
             total = np.log(np.exp(scores).sum(axis=0)).sum()
-        return float(total - np.vdot(scores, self.wanted)) / scores.shape[1]
+        return float((total - np.vdot(scores, self.wanted)) / scores.shape[1])
 
     def errors(self, scores: Floats) -> int:
         """How many rows get a wrong class, or how many bits are wrong."""
         if self.task == "bits":
-            return np.count_nonzero((scores > 0) != self.wanted)
-        return np.count_nonzero(scores.argmax(axis=0) != self.wanted.argmax(axis=0))
+            return int(np.count_nonzero((scores > 0) != self.wanted))
+        return int(np.count_nonzero(scores.argmax(axis=0) != self.wanted.argmax(axis=0)))
 
     def slope(self, scores: Floats) -> Floats:
         """The gradient of each row's loss."""

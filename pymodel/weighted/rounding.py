@@ -87,7 +87,7 @@ class Rounding:
         weights = by_drop[:, inputs, drops]
         rounded = Sums(inputs, drops, weights, np.zeros(count, int), units).real(self._signals)
         bias = self._means - (rounded * self._shares).sum(axis=1)
-        weights, units = (each.repeat(len(self._rungs), axis=0) for each in (weights, units))
+        weights, units = weights.repeat(len(self._rungs), axis=0), units.repeat(len(self._rungs))
         bias = np.subtract.outer(bias, self._rungs).ravel() / units
         if self._vote and count > 2:
             bias, common = np.round(bias - bias[0]), np.ones(count, int)
@@ -98,11 +98,7 @@ class Rounding:
         return Sums(self._wires[inputs], drops, weights, bias.astype(np.int64), units * common)
 
     def _round(self, real: _Sum, unit: float, price: float) -> tuple[Array, float]:
-        slopes, noise, cells = self._digits[:, real.inputs]
-        fees = noise * (real.curvature * unit**2 / 2) + cells * price
-        signs, cost = _nearest_plane(real.factor, real.weights, slopes * unit, fees)
-        reach = (np.abs(signs) * slopes).sum(axis=1) @ self._tops[real.inputs]
-        return signs, cost + price * _SUM_CELLS * np.log2(1 + reach)
+        return _nearest_plane(*real, self._digits, self._tops, unit, price)
 
 
 def _likely_unit(sums: list[_Sum], price: float) -> float:
@@ -132,7 +128,9 @@ def _factored(values: Floats, weights: Floats, curvature: Floats) -> _Sum:
         row = (gram[pick] - factor[:step, pick] @ factor[:step]) / np.sqrt(spread[pick])
         factor[step], pull, spread = row, pull - row * pull[pick] / row[pick], spread - row**2
     factor = np.ascontiguousarray(factor[:, order])
-    return _Sum(inputs[order], weights[inputs[order]].astype(np.float64), factor, curvature.mean())
+    return _Sum(
+        inputs[order], weights[inputs[order]].astype(np.float64), factor, float(curvature.mean())
+    )
 
 
 def _digits(values: Floats, tops: Ints, shifts: Ints, shares: Floats) -> Floats:
@@ -154,13 +152,22 @@ def _digits(values: Floats, tops: Ints, shifts: Ints, shares: Floats) -> Floats:
 
 @kernel
 def _nearest_plane(
-    factor: Floats, real: Floats, values: Floats, fees: Floats
+    inputs: Ints,
+    real: Floats,
+    factor: Floats,
+    curvature: float,
+    digits: Floats,
+    tops: Ints,
+    unit: float,
+    price: float,
 ) -> tuple[Array, float]:
-    """Signs for the digits `values[input, shift]`, and the loss plus `fees` that they come to."""
-    signs = np.zeros(values.shape, np.int64)
+    """The sign of each input's digits, and the loss plus `price` times cells that they come to."""
+    signs = np.zeros((len(real), digits.shape[2]), np.int64)
     errors = np.zeros(len(real))
-    total = 0.0
+    total = reach = 0.0
     for k in range(len(real) - 1, -1, -1):
+        values = digits[0, inputs[k]] * unit
+        fees = digits[1, inputs[k]] * (curvature * unit**2 / 2) + digits[2, inputs[k]] * price
         made_up = 0.0
         for later in range(k + 1, len(real)):
             made_up += factor[k, later] * errors[later]
@@ -168,15 +175,16 @@ def _nearest_plane(
         errors[k] = real[k]
         while True:
             best, least = -1, stiffness * rest**2
-            for shift in range(values.shape[1]):
-                cost = stiffness * (abs(rest) - values[k, shift]) ** 2 + fees[k, shift]
+            for shift in range(len(values)):
+                cost = stiffness * (abs(rest) - values[shift]) ** 2 + fees[shift]
                 if cost < least and not signs[k, shift]:
                     best, least = shift, cost
             if best < 0:
                 break
             sign = signs[k, best] = 1 if rest > 0 else -1
-            rest -= sign * values[k, best]
-            errors[k] -= sign * values[k, best]
-            total += fees[k, best]
+            rest -= sign * values[best]
+            errors[k] -= sign * values[best]
+            total += fees[best]
+            reach += values[best] / unit * tops[inputs[k]]
         total += least
-    return signs, total
+    return signs, total + price * _SUM_CELLS * np.log2(1 + reach)

@@ -41,7 +41,7 @@ class Comparison:
         return report.text(self.standings, self.refusals)
 
     def save(self, folder: PathLike) -> list[Path]:
-        """Write `report.html` and the winner, `model.lutwise`; and `smaller.lutwise`, if one is close."""
+        """Write `report.html`, the winner as `model.lutwise`, and any close `smaller.lutwise`."""
         page = report.html(self.standings, self.title, self.method, self.refusals)
         models = {"model.lutwise": self.winner, "smaller.lutwise": self.standings.smaller}
         files: dict[Path, str | bytes] = {Path(folder, "report.html"): page}
@@ -115,7 +115,8 @@ def compare(
     if test is None:
         require(
             len(training) >= _FEWEST_ROWS,
-            f"{len(training)} rows are too few to hold any out; give --test, which may be the same file",
+            f"{len(training)} rows are too few to hold any out; "
+            "give --test, which may be the same file",
         )
         training, held = training.split(np.random.default_rng(seed))
         source = "held out in whole stretches of time" if held.ordered else "held out at random"

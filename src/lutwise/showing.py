@@ -56,7 +56,7 @@ class Showing:
         return "\n\n".join([*tables, *self._answer()])
 
     def save(self, path: PathLike) -> None:
-        """Write a page with everything (.html), or the plot or else the diagram (.png, .svg, .pdf)."""
+        """Write a whole page (.html), or the plot or else the diagram (.png, .svg, .pdf)."""
         from .reports import page  # matplotlib is slow to load, and text does without it
 
         path, pictures = Path(path), self._pictures()
@@ -104,16 +104,15 @@ class Showing:
         from .reports.pictures import diagram, diagram_size, regions
 
         network, pictures = self.network, list[Any]()
-        values = self.signals and self.signals.values(np.arange(network.starts[-1]))[:, 0]
+        every = np.arange(network.starts[-1])
+        values = None if self.signals is None else self.signals.values(every)[:, 0]
         if self.pair:
             rest = network.tops // 2 if self.codes is None else np.median(self.codes, axis=0)
             rest = (rest if values is None else values)[: len(network.features)].astype(np.int64)
-            given = {"pair": self.pair, "rest": rest, "codes": self.codes, "targets": self.targets}
-            pictures.append(
-                ("Decision regions", (7.5, 5), partial(regions, network=network, **given))
-            )
+            draw = partial(regions, network, self.pair, rest, self.codes, self.targets)
+            pictures.append(("Decision regions", (7.5, 5), draw))
         if size := diagram_size(network):
-            pictures.append(("Diagram", size, partial(diagram, network=network, values=values)))
+            pictures.append(("Diagram", size, partial(diagram, network, values)))
         return pictures
 
 

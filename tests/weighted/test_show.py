@@ -59,7 +59,7 @@ def test_a_page_and_a_picture_are_written(run, tmp_path):
 
 def test_the_regions_are_the_networks_answers():
     figure = Figure()
-    regions(figure, NETWORK, [0, 1], np.zeros(2, int), None, None)
+    regions(NETWORK, [0, 1], np.zeros(2, int), None, None, figure)
     rows = np.array([(code, floor) for floor in (0, 1) for code in range(16)])
     assert (
         figure.axes[0].collections[0].get_array().ravel() == NETWORK.evaluate(rows).ravel()

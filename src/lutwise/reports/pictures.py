@@ -4,6 +4,7 @@ from collections.abc import Iterator
 
 import numpy as np
 from matplotlib import colormaps
+from matplotlib.axes import Axes
 from matplotlib.colors import ListedColormap, to_rgb
 from matplotlib.figure import Figure
 from matplotlib.patches import Patch
@@ -31,7 +32,7 @@ def diagram_size(network: Network) -> tuple[float, float] | None:
     return max(6.0, 2.0 * len(counts)), max(2.8, 0.5 * max(counts))
 
 
-def diagram(figure: Figure, network: Network, values: Array | None = None) -> str:
+def diagram(network: Network, values: Array | None, figure: Figure) -> str:
     """Draw the wiring, lit by one row's `values` of the signals if given. Returns a caption."""
     names, head = [*signal_names(network), *_outputs(network.head)], network.head
     counts = np.diff([0, *network.starts, len(names)])
@@ -60,9 +61,9 @@ def diagram(figure: Figure, network: Network, values: Array | None = None) -> st
         )
         if weight and labelled:
             patch = {"facecolor": "white", "edgecolor": "none", "pad": 1}
-            spot = ends[1] + (ends[0] - ends[1]) * 0.3 / (ends[1, 0] - ends[0, 0])
+            x, y = ends[1] + (ends[0] - ends[1]) * 0.3 / (ends[1, 0] - ends[0, 0])
             axes.text(
-                *spot, f"{weight:.0f}", color=colour, size=8, ha="center", va="center", bbox=patch
+                x, y, f"{weight:.0f}", color=colour, size=8, ha="center", va="center", bbox=patch
             )
 
     notes = {
@@ -88,14 +89,14 @@ def diagram(figure: Figure, network: Network, values: Array | None = None) -> st
 
 
 def regions(
-    figure: Figure,
     network: Network,
     pair: list[int],
     rest: Ints,
     codes: Ints | None,
     targets: Array | None,
+    figure: Figure,
 ) -> str:
-    """Draw the answers over a `pair` of features, with the others held at `rest`. Returns a caption.
+    """Draw the answers over a `pair` of features, the others held at `rest`. Returns a caption.
 
     `codes` are rows to draw as points, in the colours of their `targets`.
     """
@@ -117,29 +118,12 @@ def regions(
     axes = figure.subplots()
     axes.set(xlabel=features[0].name, ylabel=features[1].name)
     edges = [in_units(f, each) for f, each in zip(features, ticks, strict=True)]
-    if isinstance(head, Levels):
-        levels = head.decode(outputs).reshape(len(outputs), -1)[:, 0]
-        mesh = axes.pcolormesh(*edges, levels.reshape(len(ticks[1]), -1), rasterized=True)
-        figure.colorbar(mesh, label=head.names[0])
-        inks = mesh.to_rgba(truth[:, 0])
-    else:
-        kinds, index = np.unique(np.vstack([outputs, truth]), axis=0, return_inverse=True)
-        palette = _palette(len(kinds))
-        grid = index[: len(outputs)].reshape(len(ticks[1]), -1)
-        pale = ListedColormap(0.7 + 0.3 * palette)
-        axes.pcolormesh(*edges, grid, cmap=pale, vmin=-0.5, vmax=len(kinds) - 0.5, rasterized=True)
-        inks = palette[index[len(outputs) :]]
-        if len(kinds) <= _MOST_IN_LEGEND:
-            names = [_answer(head, kind) for kind in kinds]
-            handles = [Patch(color=colour) for colour in palette]
-            figure.legend(
-                handles, names, loc="outside right upper", title=", ".join(head.names)[:30]
-            )
+    inks = _shade(figure, axes, head, edges, outputs, truth)
     if codes is not None:
-        points = [in_units(f, codes[shown, k]) for f, k in zip(features, pair, strict=True)]
-        size = float(np.clip(4000 / len(points[0]), 6, 60))
+        x, y = (in_units(f, codes[shown, k]) for f, k in zip(features, pair, strict=True))
+        size = float(np.clip(4000 / len(x), 6, 60))
         ink = "grey" if targets is None else inks
-        axes.scatter(*points, size, ink, edgecolors="white", linewidths=0.3, rasterized=size < 10)
+        axes.scatter(x, y, s=size, c=ink, edgecolors="white", linewidths=0.3, rasterized=size < 10)
     for feature, axis, each in zip(features, (axes.xaxis, axes.yaxis), ticks, strict=True):
         if feature.categories or len(each) <= 8:
             axis.set_ticks(
@@ -151,6 +135,27 @@ def regions(
     return caption + " The other features are held fixed, which the points are not." * (
         len(rest) > 2
     )
+
+
+def _shade(
+    figure: Figure, axes: Axes, head: Head, edges: list[Array], outputs: Ints, truth: Array
+) -> Array:
+    """Colour a grid by its `outputs`, and add the key. Returns the colours of `truth`."""
+    shape = len(edges[1]), len(edges[0])
+    if isinstance(head, Levels):
+        levels = head.decode(outputs).reshape(len(outputs), -1)[:, 0]
+        mesh = axes.pcolormesh(*edges, levels.reshape(shape), rasterized=True)
+        figure.colorbar(mesh, label=head.names[0])
+        return np.asarray(mesh.to_rgba(truth[:, 0]))
+    kinds, index = np.unique(np.vstack([outputs, truth]), axis=0, return_inverse=True)
+    palette, grid = _palette(len(kinds)), index[: len(outputs)].reshape(shape)
+    pale = ListedColormap(0.7 + 0.3 * palette)
+    axes.pcolormesh(*edges, grid, cmap=pale, vmin=-0.5, vmax=len(kinds) - 0.5, rasterized=True)
+    if len(kinds) <= _MOST_IN_LEGEND:
+        names = [_answer(head, kind) for kind in kinds]
+        handles = [Patch(color=colour) for colour in palette]
+        figure.legend(handles, names, loc="outside right upper", title=", ".join(head.names)[:30])
+    return np.asarray(palette[index[len(outputs) :]])
 
 
 def _wires(part: Layer | Head) -> Iterator[tuple[int, int, float | None]]:

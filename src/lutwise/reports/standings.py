@@ -2,6 +2,7 @@
 
 import textwrap
 from collections.abc import Sequence
+from typing import Any
 
 import numpy as np
 from matplotlib.axes import Axes
@@ -64,7 +65,7 @@ def html(standings: Standings, title: str, method: str, refusals: Sequence[str])
             method,
             "A lead is within noise if it is under two standard errors, from the test rows (taken "
             "in pairs) and the seeds together. Latency is one clock at Fmax. Training time is "
-            "processor seconds. The floating-point models are scikit-learn's; they are no circuits.",
+            "processor seconds. The floating-point models are scikit-learn's, and have no circuit.",
         ),
     )
 
@@ -89,8 +90,9 @@ def _rows(standings: Standings) -> list[list[str]]:
 
 def _references(standings: Standings) -> str:
     floats = (f"a {name} {_score(standings, s)}" for name, s in standings.references.items())
+    baseline = _score(standings, standings.baseline.mean())
     return (
-        f"Baseline: {_baseline_name(standings)} scores {_score(standings, standings.baseline.mean())}"
+        f"Baseline: {_baseline_name(standings)} scores {baseline}"
         f" on these {len(standings.test):,} rows. For reference: {', '.join(floats)}."
     )
 
@@ -145,11 +147,8 @@ def _mistakes(standings: Standings, entries: list[Entry]) -> Html:
         ]
         note = tag("p", "Confusion for each output: rows wrongly 1, and rows wrongly 0.")
         return tag("div", note, table(["Output", *(entry.family for entry in entries)], rows))
-    across = min(len(entries), 3 if len(test.classes) <= _MOST_CLASSES_NUMBERED else 2)
-    down, side = (
-        -(-len(entries) // across),
-        3 if len(test.classes) <= _MOST_CLASSES_NUMBERED else 4.5,
-    )
+    most = 3 if len(test.classes) <= _MOST_CLASSES_NUMBERED else 2
+    across, down, side = min(len(entries), most), -(-len(entries) // most), 9 / most
     with canvas(side * across, side * down) as figure:
         for place, entry in enumerate(entries, 1):
             axes = figure.add_subplot(down, across, place)
@@ -181,7 +180,7 @@ def _confusion(axes: Axes, truth: np.ndarray, given: np.ndarray, names: list[str
     axes.set(xlabel="Answer", ylabel="True")
     if len(names) <= _MOST_CLASSES_DRAWN:
         short = [name if len(name) <= 12 else f"{name[:11]}…" for name in trues]
-        tilt = {"rotation": 45, "ha": "right"} if max(map(len, names)) > 2 else {}
+        tilt: dict[str, Any] = {"rotation": 45, "ha": "right"} if max(map(len, names)) > 2 else {}
         axes.set_xticks(range(len(names)), short[: len(names)], fontsize=8, **tilt)
         axes.set_yticks(range(len(trues)), short, fontsize=8)
     for row, column in np.argwhere(counts) if len(names) <= _MOST_CLASSES_NUMBERED else ():
@@ -189,7 +188,7 @@ def _confusion(axes: Axes, truth: np.ndarray, given: np.ndarray, names: list[str
         axes.text(column, row, counts[row, column], ha="center", va="center", size=7, color=ink)
 
 
-def _look(family: str) -> dict[str, str]:
+def _look(family: str) -> dict[str, Any]:
     place = list(FAMILIES).index(family)
     return {"color": COLOURS[place], "marker": _MARKERS[place]}
 

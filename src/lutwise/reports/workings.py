@@ -113,8 +113,9 @@ class Workings:
         address = (
             "Wires are hashed" if layer.hashes is not None else "The first wire is the low bit"
         )
+        kind = "Lookup neurons" + " in block RAM" * layer.block_ram
         return _sheet(
-            f"Lookup neurons{' in block RAM' * layer.block_ram}. {address}; entries run from address 0",
+            f"{kind}. {address}; entries run from address 0",
             neuron=own,
             wires=[
                 self._some([self._names[w] for w in each]) for each in layer.wires.repeat(width, 0)
@@ -137,7 +138,7 @@ class Workings:
                     else np.where(np.arange(len(scores)) == scores.argmax(), "wins", "")
                 )
                 title = f"Vote for {head.names[0]}. The highest score wins, and the first if tied"
-                rest = {"bias": head.bias, "score": scores, "": won}
+                rest: dict[str, Any] = {"bias": head.bias, "score": scores, "": won}
                 return self._weights(title, "class", head.classes, head, rest)
             case Levels():
                 steps, offsets = ([f"{v:.6g}" for v in each] for each in (head.steps, head.offsets))
