@@ -7,7 +7,7 @@ import numpy as np
 from ..hdl.shell import ShellProtocol
 from ..pymodel.arrays import Ints
 from ..pymodel.network import Network
-from ..pymodel.signals import pack
+from ..pymodel.signals import as_ints
 from .exchange import exchange
 from .link import Link
 
@@ -30,8 +30,8 @@ def shell_requests(protocol: ShellProtocol, codes: Ints) -> list[dict[str, int]]
     feature = np.repeat(np.arange(len(widths)), widths)[protocol.read_bits]
     shift = np.concatenate([np.arange(w, dtype=np.uint8) for w in widths])[protocol.read_bits]
     return [
-        {"row": int.from_bytes(row.tobytes(), "little"), "restart": number == 0}
-        for number, row in enumerate(pack(codes[:, feature] >> shift & 1))
+        {"row": row, "restart": number == 0}
+        for number, row in enumerate(as_ints(codes[:, feature] >> shift & 1))
     ]
 
 

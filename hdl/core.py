@@ -12,7 +12,7 @@ from ..pymodel.circuit.gates import Ram
 from ..pymodel.circuit.lowering import lower
 from ..pymodel.errors import require
 from ..pymodel.network import Network
-from ..pymodel.signals import pack
+from ..pymodel.signals import as_ints
 from .gates import Ice40Gates, PlainGates
 
 
@@ -69,7 +69,7 @@ class Core(wiring.Component):
     def _read(self, m: Module, ram: Ram, address: Value) -> Value:
         """The row that a neuron in block RAM addressed on the last valid clock."""
         depth, width = ram.table.shape
-        rows = [int.from_bytes(row.tobytes(), "little") for row in pack(ram.table)]
+        rows = as_ints(ram.table)
         memory = Memory(shape=width, depth=depth, init=rows, attrs={"rom_style": "block"})
         m.submodules[f"ram{ram.neuron}"] = memory
         port = memory.read_port()

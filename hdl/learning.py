@@ -9,7 +9,7 @@ from amaranth.lib.wiring import In, Out
 
 from ..pymodel.circuit.gates import Ram
 from ..pymodel.network import Network
-from ..pymodel.signals import pack
+from ..pymodel.signals import as_ints
 from ..pymodel.weightless.learner import Learner
 from .core import Core
 
@@ -78,7 +78,7 @@ class LearningCore(Core):
     def _read(self, m: Module, ram: Ram, address: Value) -> Value:
         """Read on one clock and write back on the next. The next read sees that write."""
         depth, width = ram.table.shape
-        rows = [int.from_bytes(row.tobytes(), "little") for row in pack(ram.table)]
+        rows = as_ints(ram.table)
         memory = Memory(shape=width, depth=depth, init=rows, attrs={"ram_style": "block"})
         m.submodules[f"ram{ram.neuron}"] = memory
         write = memory.write_port()

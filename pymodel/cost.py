@@ -6,7 +6,7 @@ from .network import Network
 
 
 def estimate_cells(network: Network) -> int:
-    """The logic cells of its core. Packing gives this or a few less; quote only that figure."""
+    """The logic cells of its core. Packing gives about as many; quote only that figure."""
     return count_cells(lower(network))
 
 

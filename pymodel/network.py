@@ -14,7 +14,7 @@ from .features import Feature, quantise
 from .files import PathLike
 from .heads import Bits, Field, Head
 from .layers import Encoder, Layer, Lookup, Threshold
-from .signals import Signals, pack
+from .signals import Signals, as_ints, pack
 
 MAX_FEATURES = 20_000
 MAX_SIGNALS = 1_000_000
@@ -76,7 +76,14 @@ class Network:
         return self.head.decode(self.evaluate(self.quantise(rows)))
 
     def quantise(self, rows: ArrayLike) -> Ints:
-        """The codes that the circuit takes for rows in the user's units. Images are flattened."""
+        """The codes that the circuit takes for rows in the user's units.
+
+        Images are flattened, and a pandas frame's columns are matched by name.
+        """
+        if hasattr(rows, "columns"):
+            from .data.matching import frame_codes  # which itself needs this module
+
+            return frame_codes(self.features, rows)
         values = np.asarray(rows)
         count = len(self.features)
         require(
@@ -166,5 +173,4 @@ class Network:
 def _words(values: Ints, widths: list[int]) -> list[int]:
     column = np.repeat(np.arange(len(widths)), widths)
     shift = np.concatenate([np.arange(width, dtype=np.uint8) for width in widths])
-    rows = pack(np.asarray(values)[:, column] >> shift & 1)
-    return [int.from_bytes(row.tobytes(), "little") for row in rows]
+    return as_ints(np.asarray(values)[:, column] >> shift & 1)

@@ -42,5 +42,10 @@ def pack(bits: Array) -> Array:
     return np.packbits(bits, axis=-1, bitorder="little")
 
 
+def as_ints(bits: Array) -> list[int]:
+    """Each row of bits as one number, the first bit lowest."""
+    return [int.from_bytes(row.tobytes(), "little") for row in pack(bits)]
+
+
 def unpack(planes: Array, rows: int) -> Ints:
     return np.unpackbits(planes, axis=-1, count=rows, bitorder="little")

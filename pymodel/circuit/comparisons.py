@@ -67,6 +67,14 @@ def _match(netlist: Netlist, first: _Entrant, second: _Entrant) -> _Entrant:
 def _larger(netlist: Netlist, first: Word, second: Word) -> Word:
     """The larger word, and then whether `second > first`."""
     pairs = list(zip_longest(first, second, fillvalue=ZERO))
+    # A pair decides nothing if its bits are alike, or if it comes again higher up.
+    telling = [p for k, p in enumerate(pairs) if p[0] != p[1] and p not in pairs[k + 1 :]]
+    *picked, upset = _compare(netlist, telling)
+    larger = dict(zip(telling, picked, strict=False))
+    return (*(larger.get(pair, pair[0]) for pair in pairs), upset)
+
+
+def _compare(netlist: Netlist, pairs: list[tuple[Bit, Bit]]) -> Word:
     if len(pairs) > 2:
         a, b = zip(*((theirs, ours ^ 1) for ours, theirs in pairs), strict=True)
         return netlist.add(Chain(a, b, picks=True), len(pairs) + 1)

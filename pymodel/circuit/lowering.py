@@ -10,7 +10,7 @@ from ..arrays import Array, Ints
 from ..heads import Bits, Head, Levels, Vote
 from ..layers import Encoder, Layer, Lookup, Threshold
 from ..network import Network
-from ..signals import pack
+from ..signals import as_ints
 from ..weights import Weighted
 from .adders import Number, total
 from .comparisons import argmax, exceeds
@@ -165,4 +165,4 @@ def _held(netlist: Netlist, bit: Bit) -> Bit:
 
 
 def _truth(column: Array) -> int:
-    return int.from_bytes(pack(column).tobytes(), "little")
+    return as_ints(column[None])[0]

@@ -14,7 +14,7 @@ from ..layers import CELL_WIRES, Lookup
 from ..modelfile import plain
 from ..network import Network
 from ..scoring import Model, load
-from ..signals import pack, unpack
+from ..signals import as_ints, unpack
 from .tuples import Tuples
 from .wires import all_agree, last_outputs, place_values
 
@@ -107,8 +107,7 @@ class Learner:
 
     def words(self) -> list[int]:
         """For each address, the entries of all tables as the core's `words` port holds them."""
-        rows = pack(self._tables().transpose(1, 0, 2).reshape(-1, self.layer.outputs))
-        return [int.from_bytes(row.tobytes(), "little") for row in rows]
+        return as_ints(self._tables().transpose(1, 0, 2).reshape(-1, self.layer.outputs))
 
     def store(self, address: int, word: int) -> None:
         """Replace one address of every table, as `words` gives it."""
