@@ -62,6 +62,7 @@ class Goal:
         layers: list[Layer] = [Encoder(cuts.features[compared], cuts.cuts[compared])]
         for start, stop in zip(graph.tiers[1:], graph.tiers[2:], strict=False):
             if len(nodes := start + np.flatnonzero(built[start:stop])):
+                nodes = _in_counting_order(graph, nodes) if stop == graph.tiers[-1] else nodes
                 wires = graph.wires[nodes]
                 spare = wires == NOTHING
                 read = np.arange(ENTRIES) & (~spare @ (1 << np.arange(CELL_WIRES)))[:, None]
@@ -98,3 +99,11 @@ class Goal:
         # Every level spans the same number of votes.
         widest = np.divide(reach, spread, out=np.ones_like(reach), where=spread > 0).max()
         return middle, reach / widest + (reach == 0) * 1e-12
+
+
+def _in_counting_order(graph: Graph, voters: Ints) -> Ints:
+    """Each output's voters along a snake over the picture, so that adders join neighbours."""
+    down, across = graph.places[:, voters]
+    band = np.searchsorted(np.quantile(down, [1 / 3, 2 / 3]), down)
+    output = np.arange(len(voters)) // graph.weights.shape[1]
+    return voters[np.lexsort((across * (-1) ** band, band, -graph.weights.ravel(), output))]

@@ -10,6 +10,7 @@ from ..layers import CELL_WIRES
 from .words import WORD, add_bits, look_up, words_for
 
 NOTHING = 0  # the signal that is always 0, for a wire that is not used
+HOME = -1  # an extra place: that of the voter whose tables are being visited
 ENTRIES = 1 << CELL_WIRES
 ALWAYS = (1 << ENTRIES) - 1  # the table that says 1
 
@@ -39,7 +40,7 @@ class Graph(NamedTuple):
         cells[comparisons : tiers[1]] = np.inf
         cells[NOTHING] = 0
         wires = np.zeros((tiers[-1], CELL_WIRES), np.int64)
-        tables, places = np.zeros(tiers[-1], np.int64), np.zeros((2, tiers[-1]), np.float32)
+        tables, places = np.zeros(tiers[-1], np.int64), np.zeros((2, tiers[-1] + 1), np.float32)
         return cls(tiers, wires, tables, readers, cells, places, weights, np.zeros(1))
 
 
@@ -95,10 +96,11 @@ def distance(places: Array, a: int, b: int) -> Any:
 
 
 @kernel
-def spread(graph: Graph, wires: Array) -> float:
-    """How far apart these signals look. Near ones generalise better, and route better."""
+def spread(graph: Graph, node: int, wires: Array) -> float:
+    """How far a table's inputs lie from each other and from its voter, which makes wires long."""
     total = 0.0
     for a in wires:
+        total += 2 * distance(graph.places, a, HOME) * (a != NOTHING) * (node < graph.tiers[-2])
         for b in wires:
             total += distance(graph.places, a, b) * (a != NOTHING) * (b != NOTHING)
     return total / 6

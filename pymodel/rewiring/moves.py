@@ -6,7 +6,7 @@ from ..arrays import Array
 from ..kernel import kernel
 from ..layers import CELL_WIRES
 from .batch import Batch, Stakes, addresses_of, commit, stakes_of
-from .graph import ENTRIES, NOTHING, Graph, evaluate, rewire, spread, tier_of
+from .graph import ENTRIES, HOME, NOTHING, Graph, evaluate, rewire, spread, tier_of
 from .rivals import Effort, rivals_of
 from .words import ONE, place_of
 
@@ -30,6 +30,9 @@ def sweep(
         loss = _improve(graph, batch, effort, node, stakes, np.int64(2))
         if rng.random() < _RESTARTS:
             _restart(graph, batch, effort, node, stakes, loss, rng)
+        if node >= graph.tiers[-2]:
+            graph.places[0, HOME] = graph.places[0, node]
+            graph.places[1, HOME] = graph.places[1, node]
         if rng.random() < _GROWTH:
             _grow(graph, batch, effort, node, stakes, rng)
         changed = table != graph.tables[node]
@@ -64,7 +67,9 @@ def _improve(
             tried[slot] = rivals[slot]
             new_loss, new_table = _best_table(sums[slot], slot)
             charged = new_loss + effort.price * rewire(graph, node, tried)
-            charged += effort.distance_price * (spread(graph, tried) - spread(graph, wires))
+            charged += effort.distance_price * (
+                spread(graph, node, tried) - spread(graph, node, wires)
+            )
             if charged < bar and graph.room[0] >= min(room, 0):
                 best, bar, loss, table = tried, charged, new_loss, new_table
             rewire(graph, node, wires)
@@ -115,7 +120,9 @@ def _restart(
                 break
     paid = effort.price * rewire(graph, node, fresh)
     paid += _improve(graph, batch, effort, node, stakes, np.int64(5))
-    paid += effort.distance_price * (spread(graph, graph.wires[node]) - spread(graph, wires))
+    paid += effort.distance_price * (
+        spread(graph, node, graph.wires[node]) - spread(graph, node, wires)
+    )
     if paid >= loss or graph.room[0] < min(room, 0):
         rewire(graph, node, wires)
         graph.tables[node] = table

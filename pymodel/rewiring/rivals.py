@@ -8,7 +8,7 @@ from ..arrays import Array
 from ..kernel import kernel
 from ..layers import CELL_WIRES
 from .batch import Batch, Stakes
-from .graph import ENTRIES, NOTHING, Graph, distance, share, tier_of
+from .graph import ENTRIES, HOME, NOTHING, Graph, distance, share, tier_of
 from .words import WORD, add_bits, prefetch
 
 _AHEAD = 8  # rows asked of memory before they are needed
@@ -54,8 +54,8 @@ def rivals_of(
                     merits[signal] += abs(high) + abs(np.int16(total - high))
         far = np.float32(2 * distance_price / unit / 3)
         for k in range(CELL_WIRES):
-            wire = graph.wires[node, k]
-            if far and k != slot and wire != NOTHING:
+            wire = HOME if k == slot else graph.wires[node, k]
+            if far and wire != NOTHING and (k != slot or node < graph.tiers[-2]):
                 for signal in range(signals):
                     charges[signal] += far * distance(graph.places, signal, wire)
         charges[NOTHING] = 0

@@ -39,7 +39,7 @@ def best_descent(
                 trials, recipe, len(examples)
             )
             del trials  # its pools are large
-        recipe = recipe.but(sweeps=int(20 + 30 * work), rows=150 + 90 * work)
+        recipe = recipe.but(sweeps=int(20 + 30 * work), rows=260 + 55 * work)
         log.debug("%s", recipe)
         course = Course(examples, rng)
         pool = course.pool(recipe.source, pool_rows)

@@ -19,7 +19,7 @@ from .teachers import TEACHERS
 _FEWEST_TO_HOLD_OUT = 40
 _ENOUGH_HELD_OUT = 400
 _FOLDS = 5
-_REAL_PRICE = 0.1  # rows' worth of loss; without it, spare cells would learn the rows by heart
+_REAL_PRICE = 0.02  # rows' worth of loss; without it, spare cells would learn the rows by heart
 
 
 @dataclass(frozen=True)
