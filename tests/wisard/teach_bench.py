@@ -5,7 +5,9 @@ import numpy as np
 
 from lutwise.hdl.learning_tops import LearningProtocol, Order
 from lutwise.hdl.robot.remote import ORDER, stamp
+from lutwise.pymodel.robot import Senses
 from lutwise.pymodel.weightless.learner import Learner
+from lutwise.pymodel.world import teacher
 from lutwise.pymodel.world.physics import TOP_READING
 from lutwise.sim_tests import bench
 from lutwise.sim_tests.closed_loop import Loop
@@ -13,27 +15,28 @@ from lutwise.sim_tests.rig import Rig
 from lutwise.sim_tests.serial_line import SerialLine
 
 KEYS = STRAIGHT, LEFT, RIGHT = range(3)
-GLANCE_MS, FORGET_MS, REPEAT_MS, SLIPS = 16, 48, 150, 0.05
+GLANCE_MS, REPEAT_MS, LOST_MS, SLIPS = 16, 150, 400, 0.02
 
 
 class Hand:
-    """Glances at where the line lies under the sensors, and now and then hits a wrong key."""
+    """Steers by where the line lies under the sensors, and now and then hits a wrong key.
+
+    With no line there, it turns to where it last was, and before long looks at the track.
+    """
 
     def __init__(self, line, robot):
         self._line, self._stamp, self._rng = line, stamp(robot), np.random.default_rng(0)
-        self._sent, self._sent_ms, self._side, self._centred_ms = None, 0, STRAIGHT, 0
+        self._senses, self._sent, self._sent_ms, self._lost_ms = Senses(robot), None, 0, 0
 
     async def steer(self, world):
-        now_ms = world.steps * world.step_ms
-        if now_ms % GLANCE_MS:
-            return
         seen = world.states["reading"][0, :4] > TOP_READING / 2
-        self._centred_ms += GLANCE_MS * seen.any()
-        if seen[0] or seen[3]:
-            self._side, self._centred_ms = KEYS[int(seen[0]) - int(seen[3])], 0
-        elif self._centred_ms > FORGET_MS:
-            self._side = STRAIGHT
-        key = KEYS[np.sign(seen @ [3, 1, -1, -3])] if seen.any() else self._side
+        readings = [s.reading(on) for s, on in zip(world.robot.sensors, seen * 1.0, strict=True)]
+        was_left, was_right = self._senses.step([readings], world.step_ms)[0, 4:6]
+        self._lost_ms = 0 if seen.any() else self._lost_ms + world.step_ms
+        if (now_ms := world.steps * world.step_ms) % GLANCE_MS:
+            return
+        key = KEYS[np.sign(seen @ [3, 1, -1, -3]) if seen.any() else was_left - was_right]
+        key = int(teacher.actions(world)[0]) if self._lost_ms > LOST_MS else key
         key = self._rng.integers(3) if self._rng.random() < SLIPS else key
         if key != self._sent or not 0 <= now_ms - self._sent_ms < REPEAT_MS:
             self._sent, self._sent_ms = key, now_ms

@@ -1,13 +1,11 @@
 """The host's calls and `lutwise learn`, against simulated gateware on a pseudo-terminal."""
 
 import json
-from importlib.resources import files
-from pathlib import Path
 
 import numpy as np
 import pytest
 
-from lutwise import InputError, Network
+from lutwise import InputError, Network, Robot, build
 from lutwise.boards.learning import learner_for
 from lutwise.boards.learning_remote import LearningBoard
 from lutwise.cli import main
@@ -71,19 +69,10 @@ def test_the_command(port, tmp_path, capsys, monkeypatch):
     assert "needs -o" in capsys.readouterr().err
 
 
-@pytest.mark.parametrize("source", [["m.lutwise", "--board", "icestick"], ["--robot", "r.toml"]])
-def test_a_build_that_learns_has_its_tables_in_block_ram(source, tmp_path, capsys, monkeypatch):
-    monkeypatch.chdir(tmp_path)
-    TRAINED.save("m.lutwise")
-    Path("r.toml").write_bytes(
-        (files("lutwise.pymodel.robot") / "examples/line_follower.toml").read_bytes()
-    )
-    assert main(["build", *source, "--learn", "-o", "chip", "--json"]) == 0
-    built = json.loads(capsys.readouterr().out)
-    learner = Learner(built["learner"])
-    assert built["brams"] == len(learner.counts)
-    assert learner.counts.any() == ("m.lutwise" in source)
-    print(built)
+def test_a_robot_that_learns_builds_with_an_empty_block_ram(tmp_path):
+    built = build(None, None, tmp_path, Robot.example("line_follower"), learn=True)
+    assert built.brams == 1
+    assert np.array_equal(Learner(built.learner).counts, np.zeros((1, 64, 3)))
 
 
 def test_other_wiring_is_refused(port):

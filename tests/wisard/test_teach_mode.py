@@ -35,7 +35,7 @@ def test_a_robot_taught_for_two_laps_finishes_an_unseen_track_alone(story):
 def test_the_tables_read_back_drive_other_tracks_too(story):
     finished = sum(lap.completed for lap in run(ROBOT, story["network"], courses(ROBOT, 100, 1)))
     print(finished, [lap.seconds for lap in story["taught"]], story["alone"].seconds)
-    assert finished >= 75  # the hand that taught it finishes about nine in ten
+    assert finished >= 90
 
 
 def test_the_tables_are_locked_while_the_motors_run(story):
