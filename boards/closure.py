@@ -5,15 +5,21 @@ from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
+from typing import TYPE_CHECKING, Any
 
 from ..pymodel.progress import log, progress
 from . import toolchain
 from .catalog import Board
 from .process import TimedOut
 
+if TYPE_CHECKING:
+    from .layout.layout import Layout
+
 _SMALL_CELLS = 700  # up to this, nextpnr's own placer and router are the quicker
 _SMALL_TIMEOUT_S = 60
 _EFFORTS = ((2_000, 6_000_000), (20_000, 100_000_000))  # moves of each cell; visits to wires
+_ROUTABLE_WIRES = 50  # wanted in the busiest tiles after the first effort's placement
+_HOPELESS = 1.4  # times that
 _WITHIN_REACH = 0.8  # of the clock: more effort will not mend an Fmax below this
 
 
@@ -35,25 +41,46 @@ def route(folder: Path, board: Board, clock_hz: float, cells: int) -> Routed | N
     return best
 
 
+def wire_load(folder: Path, board: Board, cells: int) -> float:
+    """The share of the chip's wires that `folder`'s netlist wants, where they are scarcest.
+
+    It takes a brief placement. Up to 1, `route` can be expected to succeed.
+    """
+    if cells <= _SMALL_CELLS:
+        return 0
+    _, layout = _layout(folder, board, board.clock_hz)
+    return layout.place(_EFFORTS[0][0]) / _ROUTABLE_WIRES
+
+
 def _attempts(folder: Path, board: Board, clock_hz: float, cells: int) -> Iterator[Routed]:
-    given = ["--json", "netlist.json", "--pcf", "top.pcf", "--freq", f"{clock_hz / 1e6}"]
-    given += [*board.device, "--timing-allow-fail"]
     if cells <= _SMALL_CELLS:
         with suppress(TimedOut):
-            yield _finish(folder, "nextpnr", [*given, "--router", "router2"], _SMALL_TIMEOUT_S)
-
-    from .layout.layout import Layout  # numba takes a second to load
-
-    toolchain.start("nextpnr_ice40", [*given, "--pack-only", "--write", "laid.json"], folder).wait()
-    design = json.loads((folder / "laid.json").read_bytes())
-    layout = Layout(design["modules"]["top"], board.chip, clock_hz)
-    for number, effort in enumerate(_EFFORTS):
+            given = [*_inputs(board, clock_hz), "--router", "router2"]
+            yield _finish(folder, "nextpnr", given, _SMALL_TIMEOUT_S)
+    design, layout = _layout(folder, board, clock_hz)
+    for number, (moves, visits) in enumerate(_EFFORTS):
         if number:
-            log.info("The chip is crowded, so placing and routing again with more care.")
-        if layout.attempt(*effort):
+            log.info("Placing and routing again, with more care.")
+        if layout.place(moves) > _HOPELESS * _ROUTABLE_WIRES:
+            return
+        if layout.route(visits):
             (folder / "laid.json").write_text(json.dumps(design), "utf-8")
             given = [*board.device, "--json", "laid.json", "--no-pack", "--no-place"]
             yield _finish(folder, f"layout{number}", given, toolchain.TIMEOUT_S)
+
+
+def _layout(folder: Path, board: Board, clock_hz: float) -> tuple[Any, "Layout"]:
+    from .layout.layout import Layout  # numba takes a second to load
+
+    arguments = [*_inputs(board, clock_hz), "--pack-only", "--write", "laid.json"]
+    toolchain.start("nextpnr_ice40", arguments, folder).wait()
+    design = json.loads((folder / "laid.json").read_bytes())
+    return design, Layout(design["modules"]["top"], board.chip, clock_hz)
+
+
+def _inputs(board: Board, clock_hz: float) -> list[str]:
+    timing = ["--freq", f"{clock_hz / 1e6}", "--timing-allow-fail"]
+    return [*board.device, "--json", "netlist.json", "--pcf", "top.pcf", *timing]
 
 
 def _finish(folder: Path, name: str, given: Sequence[str], timeout_s: float) -> Routed:
@@ -61,7 +88,7 @@ def _finish(folder: Path, name: str, given: Sequence[str], timeout_s: float) -> 
     (folder / name).mkdir()
     outputs = ["--asc", f"{name}/top.asc", "--write", f"{name}/routed.json"]
     arguments = [*given, *outputs, "--report", "report.json"]
-    with progress("Routing and timing"):
+    with progress("Finishing in nextpnr"):
         printed = toolchain.start("nextpnr_ice40", arguments, folder, timeout_s).wait()
     clocks = json.loads((folder / "report.json").read_bytes())["fmax"]
     return Routed(folder / name, min(clock["achieved"] for clock in clocks.values()), printed)

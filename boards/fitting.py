@@ -4,6 +4,7 @@ from pathlib import Path
 
 import numpy as np
 
+from ..hdl.frames import BRAM_BITS
 from ..pymodel.circuit.gates import Ram
 from ..pymodel.circuit.lowering import lower
 from ..pymodel.cost import estimate_cells
@@ -12,12 +13,13 @@ from ..pymodel.network import Network
 from ..pymodel.progress import progress
 from . import toolchain
 from .catalog import BOARDS, Board, find_board
+from .closure import wire_load
 from .design import Design
 from .process import workspace
 from .shell import FIXED_CELLS, shell_cells, shell_design
 from .toolchain import Usage
 
-_FILL = 0.9  # of a chip's cells, that the router can be expected to join up
+_FILL = 0.98  # of a chip's cells: chains and registers cannot go just anywhere
 _HOPELESS = 1.5  # times a chip's cells: so far past them that the estimate can be trusted
 
 
@@ -26,6 +28,19 @@ def board_usage(network: Network, board: str | Board) -> Usage:
     board = find_board(board)
     with workspace() as folder:
         return synthesise_design(shell_design(network, board, board.clock_hz), board, folder)
+
+
+def board_room(network: Network, board: str | Board) -> tuple[Usage, int]:
+    """`board_usage`, and the most cells that a design like it can take and be expected to route."""
+    board = find_board(board)
+    with workspace() as folder:
+        usage = synthesise_design(shell_design(network, board, board.clock_hz), board, folder)
+        fits = usage.cells <= usable_cells(board) and usage.brams <= board.brams
+        load = wire_load(folder, board, usage.cells) if fits else 0
+    if load <= 1:
+        return usage, usable_cells(board)
+    # Wire shrinks more slowly than cells do.
+    return usage, int(usage.cells * max(0.6, 0.98 / load**1.5))
 
 
 def smallest_board(network: Network) -> Board:
@@ -39,13 +54,16 @@ def smallest_board(network: Network) -> Board:
 
 
 def usable_cells(board: str | Board) -> int:
-    """The most cells that a whole design can take and still be expected to route."""
+    """The most cells that a whole design can take, if its wires are short enough."""
     return int(_FILL * find_board(board).cells)
 
 
-def core_budget(board: str | Board) -> int:
-    """What that leaves for a core and for the cells that hold its input bits."""
-    return usable_cells(board) - FIXED_CELLS
+def core_budget(board: str | Board, input_bits: int = 0) -> int:
+    """What that leaves for a core, with a cell for each input bit that it reads.
+
+    Of so many `input_bits`, those that block RAM can hold take no cell, and are given back.
+    """
+    return usable_cells(board) - FIXED_CELLS + min(input_bits, BRAM_BITS * find_board(board).brams)
 
 
 def synthesise_design(design: Design, board: Board, folder: Path, divider: int = 1) -> Usage:

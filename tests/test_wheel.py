@@ -41,7 +41,9 @@ def test_the_wheel_is_whole_and_works_by_itself(tmp_path):
     # It borrows our dependencies, by a route that does not bring the checkout along with them.
     venv.create(home, symlinks=True)
     python = home / "bin/python"
-    run(sys.executable, "-m", "pip", "--python", python, "install", "--no-deps", "--no-index", wheel)
+    run(
+        sys.executable, "-m", "pip", "--python", python, "install", "--no-deps", "--no-index", wheel
+    )
     (packages,) = home.glob("lib/python*/site-packages")
     (packages / "borrowed.pth").write_text(sysconfig.get_path("purelib"))
     shutil.rmtree(source)

@@ -15,7 +15,7 @@ from .seating import seat
 
 
 class Layout:
-    """`module` is the top module of nextpnr's JSON. Each `attempt` that succeeds writes into it."""
+    """`module` is the top module of nextpnr's JSON. Each `route` that succeeds writes into it."""
 
     def __init__(self, module: Any, chip: Chip, clock_hz: float) -> None:
         self._cells, self._nets = list(module["cells"].values()), module["netnames"].values()
@@ -25,14 +25,19 @@ class Layout:
         fixed = (cell["attributes"].pop("BEL", None) for cell in self._cells)
         self._pins = {cell: slots[site] for cell, site in enumerate(fixed) if site}
 
-    def attempt(self, moves: int, visits: int) -> bool:
-        """Whether every net was routed, with so many `moves` a cell and `visits` to wires."""
-        plan, fabric = self._plan, self._fabric
-        slots = seat(plan, fabric, self._pins)
+    def place(self, moves: int) -> float:
+        """Try so many `moves` for each cell. Returns the wires wanted in the busiest tiles."""
+        self._slots = slots = seat(self._plan, self._fabric, self._pins)
+        if slots is None:
+            return np.inf
+        with progress("Placing", 1) as advance:
+            return place(self._plan, self._fabric, slots, self._period_hops, moves, advance)
+
+    def route(self, visits: int) -> bool:
+        """Whether every net of that placement was routed, in so many `visits` to wires."""
+        plan, fabric, slots = self._plan, self._fabric, self._slots
         if slots is None:
             return False
-        with progress("Placing", 1) as advance:
-            place(plan, fabric, slots, self._period_hops, moves, advance)
         with progress("Routing", 1) as advance:
             wires, switches = fabric.wires(slots[plan.carries])
             routing = route(plan, wires, fabric.ports[slots], self._period_hops, visits, advance)

@@ -23,8 +23,11 @@ def place(
     period_hops: float,
     moves: int,
     advance: Callable[[float], None],
-) -> None:
-    """Improve `slots` by trying so many `moves` for each cell. Progress adds up to 1."""
+) -> float:
+    """Improve `slots` by trying so many `moves` for each cell. Progress adds up to 1.
+
+    Returns the wires wanted in a tile, over the busiest twentieth of the chip.
+    """
     state, random = Placement.of(plan, fabric, slots), np.array([0x9E3779B97F4A7C15], np.uint64)
     ends = np.stack([plan.drivers[plan.links[:, 0], 0], plan.links[:, 1]])
     wired, each = plan.wired[plan.links[:, 0]], moves * len(slots) // len(_TEMPERATURES)
@@ -47,6 +50,7 @@ def place(
         kept = _anneal(plan, state, fabric.kinds, temperature, int(reach), each, random)
         reach = min(max(reach * (0.9 + kept), 2), fabric.height)
         advance(1 / len(_TEMPERATURES))
+    return float(np.sort(demand, axis=None)[-demand.size // 20 :].mean())
 
 
 @lean_kernel

@@ -9,13 +9,13 @@ import subprocess
 import sys
 import time
 from concurrent.futures import ThreadPoolExecutor
-from dataclasses import replace
+from types import SimpleNamespace
 
 import numpy as np
 import pytest
 
 from lutwise import Bits, Feature, InputError, Lookup, Network, Vote
-from lutwise.boards import bitstream, toolchain
+from lutwise.boards import bitstream, closure, toolchain
 from lutwise.boards import build as building
 from lutwise.boards.build import build
 from lutwise.boards.catalog import BOARDS
@@ -40,7 +40,8 @@ def voters(count, inputs=64):
 
 def ripple(length):
     """One table after another, which no placement can make fast."""
-    layers = [Lookup([[0, 1, 2, 3 + k]], [[0, 1, 1, 0, 1, 0, 0, 1, 1, 0, 0, 1, 0, 1, k % 2, 0]]) for k in range(length)]
+    truth = [0, 1, 1, 0, 1, 0, 0, 1, 1, 0, 0, 1, 0, 1]
+    layers = [Lookup([[0, 1, 2, 3 + k]], [[*truth, k % 2, 0]]) for k in range(length)]
     return Network([Feature(name) for name in "abcd"], layers, Bits([3 + length], ["y"]))
 
 
@@ -87,16 +88,20 @@ def test_a_bitstream_of_another_model_is_refused(built):
         verify(ripple(1), bitstream=built.bitstream)
 
 
-def test_block_ram_and_feedback_work_in_the_bitstream(random_network):
+@pytest.mark.parametrize("timeout_s", [60, 0], ids=["nextpnr's router", "ours, when that hangs"])
+def test_block_ram_and_feedback_work_in_the_bitstream(random_network, monkeypatch, timeout_s):
+    monkeypatch.setattr(closure, "_SMALL_TIMEOUT_S", timeout_s)
     verdict = verify(random_network(11, "levels", True, True), board="tinyfpga_bx")
     assert (verdict.level, verdict.board, verdict.wrong) == ("bitstream", "tinyfpga_bx", [])
 
 
-def test_a_crowded_chip_is_routed_with_its_row_in_block_ram(tmp_path):
-    network = voters(115)
+def test_a_full_chip_is_routed_with_its_row_in_block_ram(tmp_path, monkeypatch):
+    monkeypatch.setattr(closure, "_EFFORTS", ((10, 0), closure._EFFORTS[0]))  # the first fails
+    network = voters(130)
     crowded = build(network, "icestick", tmp_path)
-    assert crowded.cells > 0.75 * 1280
+    assert crowded.cells > 0.95 * 1280
     assert (crowded.brams, crowded.clock_mhz) == (4, 12)
+    assert "Routing 0 arcs" in (tmp_path / "top.log").read_text()  # nextpnr found nothing missing
     assert verify(network, bitstream=tmp_path).wrong == []
 
 
@@ -118,6 +123,23 @@ def test_no_bitstream_is_left_if_closure_fails(built, earlier, monkeypatch, fmax
     with pytest.raises(CheckError, match=message):
         build(XOR, "icestick", earlier)
     assert_put_aside(earlier, built)
+
+
+def test_a_full_disk_is_named_though_the_tools_end_well(built, earlier, monkeypatch, capsys):
+    XOR.save(model := earlier / "m.lutwise")
+    monkeypatch.setattr(shutil, "disk_usage", lambda _: SimpleNamespace(free=0))
+    assert main(["build", str(model), "--board", "icestick", "-o", str(earlier)]) == 2
+    assert "No space left" in capsys.readouterr().err
+    assert_put_aside(earlier, built)
+
+
+def test_a_failed_tool_is_quoted_and_leaves_no_stale_wiring(built, earlier, monkeypatch):
+    (earlier / "wiring.txt").write_text("of the earlier build")
+    monkeypatch.setattr(toolchain, "synthesise", lambda _: ["no_such_command"])
+    with pytest.raises(CheckError, match=r"(?s)yosys failed.*no_such_command"):
+        build(XOR, "icestick", earlier)
+    assert_put_aside(earlier, built)
+    assert not (earlier / "wiring.txt").exists()
 
 
 @pytest.mark.parametrize("count", [170, 900])
@@ -202,7 +224,7 @@ def test_a_missing_or_failing_programmer_is_explained(earlier, programmer):
     with pytest.raises(InputError, match=r"(?s)no USB device.*plugged in"):
         flash(earlier)
     (earlier / "top.json").unlink()
-    with pytest.raises(InputError, match="needs tinyprog.*pip install tinyprog"):
+    with pytest.raises(InputError, match=r"needs tinyprog.*pip install tinyprog"):
         flash(earlier, "tinyfpga_bx")
 
 

@@ -75,7 +75,9 @@ def test_damage_in_both_directions_changes_no_answer(
             write(self, [b"\xff\x00junk\x01", *frames])
 
     with board_with(network) as port:
-        assert (predict_on_board(network, codes[:3], port.path) == network.evaluate(codes[:3])).all()
+        assert (
+            predict_on_board(network, codes[:3], port.path) == network.evaluate(codes[:3])
+        ).all()
         monkeypatch.setattr(link.Link, "_write", noisy)
         assert (predict_on_board(network, codes, port.path) == network.evaluate(codes)).all()
     assert sum(map(len, writes)) > len(codes)
