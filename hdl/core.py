@@ -74,4 +74,5 @@ class Core(wiring.Component):
         m.submodules[f"ram{ram.neuron}"] = memory
         port = memory.read_port()
         m.d.comb += [port.addr.eq(address), port.en.eq(self.i_valid)]
-        return Value.cast(port.data)
+        row: Value = port.data
+        return row

@@ -46,7 +46,8 @@ class PlainGates:
                     self._drive(outputs, read(gate, self.word(gate.inputs)))
 
     def word(self, bits: Word) -> Value:
-        return Cat(self._bit(bit) for bit in bits)
+        word: Value = Cat(self._bit(bit) for bit in bits)
+        return word
 
     def _bit(self, bit: Bit) -> Value:
         return self._wires[bit] if bit in self._wires else ~self._wires[bit ^ 1]

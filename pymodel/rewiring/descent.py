@@ -5,7 +5,6 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from ..arrays import Floats
 from ..cost import estimate_cells
 from ..examples import Examples
 from ..network import Network
@@ -86,15 +85,15 @@ class Descent:
         self._overhead = cells - self._spent()
         return cells
 
-    def losses(self, held: Examples) -> Floats:
-        """Each row's squared error, with the network as sure of itself as suits these rows best."""
+    def loss(self, held: Examples) -> float:
+        """The mean squared error, with the network as sure of itself as suits these rows best."""
         words = words_for(len(held))
         rows = self._cuts.compare(held.codes[np.arange(words * WORD) % len(held)])
         pool = Pool.of(rows, self.goal.wanted(held), self.goal.loss)
         scores = scores_of(self._graph, pool.columns, 0, words)[:, : len(held)]
         steps = self._step * (1.4 ** np.arange(-4, 6) if held.task != "levels" else np.ones(1))
         tries = (predictions(self._graph, scores, step, pool.loss) - pool.targets for step in steps)
-        return min((np.square(errors).sum(axis=0) for errors in tries), key=np.sum)
+        return min(float(np.square(errors).sum(axis=0).mean()) for errors in tries)
 
     def _spent(self) -> float:
         """Cells for comparisons and spare tables. Also reprices comparisons, which share bits."""

@@ -53,7 +53,7 @@ def tier_of(graph: Graph, signal: int) -> int:
 
 
 @kernel
-def share(cells: float, readers: int) -> float:
+def share(cells: Any, readers: Any) -> Any:
     """What the last of so many readers pays. Later ones pay a little, so that rare signals die."""
     return cells / (readers * readers)
 

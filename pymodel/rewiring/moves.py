@@ -81,7 +81,7 @@ def _improve(
 
 
 @kernel
-def _best_table(sums: Array, slot: int) -> tuple[float, int]:
+def _best_table(sums: Array, slot: int | np.int64) -> tuple[float, int]:
     """From `sums[address, rival]`, the loss and table with the rival in this slot, if any."""
     gaps = np.zeros(ENTRIES)
     for address in range(ENTRIES):

@@ -17,6 +17,8 @@ from .trials import Recipe, Trials
 _PLENTY_OF_ROWS = 30_000  # past this, made-up rows add little to a table
 _MOST_TRIAL_ROWS = 60_000
 _MOST_TRIAL_CELLS = 2000  # for pictures, whose trials are slow
+_LARGE_CELLS = 3500  # past this, sweeps get fewer, to keep the time within minutes
+_ROUTABLE = 0.3  # the locality that lets a full chip be routed
 _SMALLEST_CELLS = 24
 _REAL_RUNS = 4  # runs on real rows are quick, and differ by luck
 
@@ -35,11 +37,14 @@ def best_descent(
         if effort:
             sample = examples.take(np.sort(rng.permutation(len(examples))[:_MOST_TRIAL_ROWS]))
             trials = Trials(sample, pool_rows / (10 if examples.image else 4), rng, advance)
-            recipe = (_for_pictures if examples.image else _for_table)(
-                trials, recipe, len(examples)
+            recipe = (
+                _for_pictures(trials, recipe)
+                if examples.image
+                else _for_table(trials, recipe, len(examples))
             )
             del trials  # its pools are large
-        recipe = recipe.but(sweeps=int(20 + 30 * work), rows=260 + 55 * work)
+        sweeps = 20 + 30 * work * min(1, _LARGE_CELLS / recipe.plan.cells) ** 0.5
+        recipe = recipe.but(sweeps=int(sweeps), rows=260 + 30 * work)
         log.debug("%s", recipe)
         course = Course(examples, rng)
         pool = course.pool(recipe.source, pool_rows)
@@ -55,25 +60,27 @@ def _for_table(trials: Trials, recipe: Recipe, rows: int) -> Recipe:
         if rows < _PLENTY_OF_ROWS:
             sources.append(Source(0.45, trials.teachers()))
         recipe = trials.best([replace(recipe, source=source) for source in sources], 0.15)
-        shapes = [recipe, recipe.but(sharpness=0.65), recipe.but(voting=0.3, depth=2)]
+        sharpness = 0.65 if recipe.source.teachers else 1.4  # teachers win where labels are noisy
+        shapes = [recipe, recipe.but(sharpness=sharpness), recipe.but(voting=0.3, depth=2)]
         recipe = trials.best(shapes, 0.1)
     return trials.smallest(_ladder(recipe), 0.05)
 
 
-def _for_pictures(trials: Trials, recipe: Recipe, rows: int) -> Recipe:
+def _for_pictures(trials: Trials, recipe: Recipe) -> Recipe:
     cells = recipe.plan.cells
-    small = min(cells, _MOST_TRIAL_CELLS)
-    recipe = recipe.but(cells=small, voting=0.45, doubt=0.3, locality=0.1, sharpness=0.85)
-    recipe = trials.best(
-        [replace(recipe, source=Source(0.12, lean=b)) for b in (True, False)], 0.05
+    locality = _ROUTABLE if recipe.plan.input_cells else 0.1
+    recipe = recipe.but(
+        cells=min(cells, _MOST_TRIAL_CELLS), voting=0.42, doubt=0.3, locality=locality
     )
-    sources = [replace(recipe.source, strength=strength) for strength in (0, 0.12, 0.45)]
-    recipe = trials.best([replace(recipe, source=source) for source in sources], 0.05)
-    recipe = trials.best([recipe.but(sharpness=s) for s in (0.6, 1.15)], 0.07)
-    recipe = trials.best([recipe, recipe.but(locality=0.3), recipe.but(voting=0.35)], 0.08)
-    chosen = trials.smallest(_ladder(recipe), 0.05)
+    sources = [Source(0.12, lean=lean) for lean in (True, False)]
+    recipe = trials.best([replace(recipe, source=source) for source in sources], 0.08)
+    sources = [replace(recipe.source, strength=strength) for strength in (0, 0.12, 0.4)]
+    recipe = trials.best([replace(recipe, source=source) for source in sources], 0.08)
+    recipe = trials.best([recipe.but(sharpness=sharpness) for sharpness in (0.62, 1.3)], 0.07)
+    recipe = trials.best([recipe, recipe.but(voting=0.52)], 0.04)
+    chosen = trials.smallest(_ladder(recipe), 0.03)
     # A long run can learn from stronger distortions than a short one.
-    source = replace(recipe.source, strength=1.4 * recipe.source.strength)
+    source = replace(recipe.source, strength=1.6 * recipe.source.strength)
     return replace(recipe.but(cells=cells) if chosen == recipe else chosen, source=source)
 
 
@@ -86,5 +93,4 @@ def _ladder(recipe: Recipe) -> list[Recipe]:
 
 
 def _overall_loss(descent: Descent) -> float:
-    loss = descent.losses(descent.goal.examples).mean()
-    return float(loss + descent.plan.least_price * descent.cells())
+    return descent.loss(descent.goal.examples) + descent.plan.least_price * descent.cells()

@@ -1,6 +1,7 @@
 """Floating-point models that label made-up rows, so that a network can learn their smoothness."""
 
 from collections.abc import Callable
+from typing import Any
 
 import numpy as np
 from sklearn.ensemble import ExtraTreesRegressor, RandomForestRegressor
@@ -32,7 +33,7 @@ def neural_network(goal: Goal, seed: int) -> Teacher:
     def scaled(codes: Ints) -> Floats:
         return np.asarray(((codes - mean) / spread).clip(-5, 5), np.float32)
 
-    model = (MLPRegressor if goal.loss == SQUARED else MLPClassifier)(
+    model: Any = (MLPRegressor if goal.loss == SQUARED else MLPClassifier)(
         hidden_layer_sizes=(192,),
         alpha=0.01,
         learning_rate_init=0.01,
@@ -55,7 +56,7 @@ def neural_network(goal: Goal, seed: int) -> Teacher:
     return teach
 
 
-def _forest(forest: RandomForestRegressor | ExtraTreesRegressor, goal: Goal) -> Teacher:
+def _forest(forest: Any, goal: Goal) -> Teacher:
     forest.fit(goal.examples.codes, goal.wanted(goal.examples).T.squeeze())
     return lambda codes: forest.predict(codes).T.reshape(goal.outputs, -1)
 

@@ -9,6 +9,7 @@ from typing import NamedTuple
 import numpy as np
 
 from ..examples import Examples
+from ..progress import log
 from .batch import Pool
 from .course import Course, Source, side_by_side
 from .cuts import Cuts
@@ -95,10 +96,12 @@ class Trials:
         found = side_by_side(partial(self._run, *run, rng, share / len(runs)) for run, rng in jobs)
         means = np.reshape(found, (len(new), len(self._held), 2)).mean(axis=1)
         self._results.update(zip(new, map(Result._make, means.tolist()), strict=True))
+        for recipe in new:
+            log.debug("%s: %s", recipe, self._results[recipe])
         return [self._results[recipe] for recipe in recipes]
 
     def _run(self, recipe: Recipe, fold: int, rng: np.random.Generator, share: float) -> Result:
         descent = recipe.descent(self._courses[fold].goal, self._pools[recipe.source][fold], rng)
         descent.run(lambda amount: self._advance(amount * share))
         held = self._held[fold]
-        return Result(float(descent.losses(held).mean()), held.score(descent.network()))
+        return Result(descent.loss(held), held.score(descent.network()))

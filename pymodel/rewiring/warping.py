@@ -35,14 +35,14 @@ def warped(codes: Ints, image: tuple[int, int], strength: float, rng: np.random.
 def _blend(pixels: int) -> Array:
     """`[knot, pixel]`: how much each knot moves each pixel."""
     distance = np.linspace(0, _KNOTS - 1, pixels) - np.arange(_KNOTS)[:, None]
-    return np.maximum(0, 1 - np.abs(distance)).astype(np.float32)
+    return np.asarray(np.maximum(0, 1 - np.abs(distance)), np.float32)
 
 
 @kernel
 def _sample(
     pictures: Array,
     gains: Array,
-    most: float,
+    most: np.float32,
     sources: Array,
     down: Array,
     across: Array,
@@ -69,8 +69,8 @@ def _sample(
             for x in range(width):
                 v = min(max(places[0, x], np.float32(0)), np.float32(height - 1))
                 u = min(max(places[1, x], np.float32(0)), np.float32(width - 1))
-                i, j = np.uint32(v), np.uint32(u)
-                v, u = v - np.float32(i), u - np.float32(j)
-                top = padded[i, j] + (padded[i, j + 1] - padded[i, j]) * u
-                low = padded[i + 1, j] + (padded[i + 1, j + 1] - padded[i + 1, j]) * u
+                a, b = np.uint32(v), np.uint32(u)
+                v, u = v - np.float32(a), u - np.float32(b)
+                top = padded[a, b] + (padded[a, b + 1] - padded[a, b]) * u
+                low = padded[a + 1, b] + (padded[a + 1, b + 1] - padded[a + 1, b]) * u
                 out[n, y, x] = min(top + (low - top) * v + np.float32(0.5), most)

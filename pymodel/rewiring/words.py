@@ -1,18 +1,20 @@
 """Matrices of bits, packed 64 to a word."""
 
+from collections.abc import Callable
 from typing import Any
 
 import numpy as np
 from llvmlite import ir
-from numba import types
+from numba import extending, types
 from numba.core import cgutils
-from numba.extending import intrinsic
 
 from ..arrays import Array
 from ..kernel import kernel
 
 WORD = 64
 ONE = np.uint64(1)
+# Such a function is called without its first argument.
+intrinsic: Callable[[Callable[..., Any]], Callable[..., Any]] = extending.intrinsic
 
 
 @intrinsic
