@@ -2,7 +2,7 @@
 
     python benchmarks/commands.py [--family lut]
 
-The tables are generated. Times are CPU seconds, with the tools. Run it twice: the first compiles.
+The tables are generated. Times are CPU seconds, with the tools, once kernels are compiled.
 """
 
 import argparse
@@ -20,7 +20,7 @@ from sklearn.datasets import make_blobs
 from lutwise.pymodel.data.sources import read_table
 
 USUAL = (5000, 24, 4)  # rows, features, classes
-SIZES = [USUAL, (50_000, 24, 4), (5000, 240, 4), (5000, 24, 40)]
+SIZES = [(50_000, 24, 4), (5000, 240, 4), (5000, 24, 40), USUAL]
 
 
 def write_table(path, rows, features, classes):
@@ -59,9 +59,11 @@ def main():
     os.environ["OPENBLAS_NUM_THREADS"] = "1"  # idle threads spin, and would count as work
     with tempfile.TemporaryDirectory() as folder:
         table = Path(folder, "t.csv")
+        write_table(table, 300, *USUAL[1:])
+        measure(train, folder)
         print("| Rows, features, classes | `train` | `predict` | Reading, against pandas |")
         print("|---|---|---|---|")
-        for size in [*SIZES[1:], USUAL]:
+        for size in SIZES:
             write_table(table, *size)
             figures = [measure(line, folder) for line in (train, "predict m t.csv")]
             shape = " × ".join(f"{count:,}" for count in size)  # noqa: RUF001

@@ -14,6 +14,7 @@ from lutwise.pymodel.weightless.thermometer import Thermometer
 
 # The suite fits each estimator some hundred times, so each gets less effort than by default.
 QUICK = {
+    "lut": {"effort": 0, "cells": 200},
     "wisard": {"tuple_size": 4},
     "mlp": {"hidden": (), "steps": 200},
     "anneal": {"steps": 1000},
