@@ -20,13 +20,15 @@ _ROOM_MARGIN_M = 0.03  # in practice, coming this near counts as hitting
 # On a track and in a room: a good pace in m/s, which costs nothing; how much pace matters; and how
 # much risk does. Failures are too rare to learn from alone, but risk shows in every outing.
 _TRACK_COSTS, _ROOM_COSTS = (1.0, 1.0, 0.7), (0.5, 0.2, 0.6)
+_FAILURE = 4.5
+_HARDER, _FADE = 20, 0.8  # a leg failed in an exam is picked this much more often, for a while
 _MOST_THREADS = 8
 
 
 class Practice:
     """Tries out tables of speeds, shaped `(address, wheel)`, or the gains of a PID.
 
-    Its length is its number of legs. Unless `careful`, only time and failure cost anything.
+    Its length is its number of legs. If `careful`, it charges for risk and dwells on failed legs.
     """
 
     def __init__(self, robot: Robot, courses: list[Course], careful: bool = True) -> None:
@@ -46,10 +48,23 @@ class Practice:
             self.world.body["radius"] += _ROOM_MARGIN_M
             self.world.body["reach"] += _ROOM_MARGIN_M
             self.world.body["patience"] *= 0.6
-        self._rules = rules(self.situations)
+        self._rules, self._hardness = rules(self.situations), np.zeros(len(self))
 
     def __len__(self) -> int:
         return len(self.world.courses) * self.legs
+
+    def exam(self, controller: Floats, rng: np.random.Generator) -> float:
+        """One controller's mean cost over every leg."""
+        [outings] = self.outings(controller[None], np.arange(len(self)), int(rng.integers(1 << 60)))
+        failed = outings["ending"] != FINISHED
+        self._hardness = self._hardness * _FADE + _HARDER * self.careful * failed
+        return float(self._costs(outings).mean())
+
+    def heat(self, controllers: Floats, legs: int, rng: np.random.Generator) -> Floats:
+        """Each controller's mean cost over the same few legs."""
+        odds = 1 + self._hardness
+        picks, luck = rng.choice(len(self), legs, p=odds / odds.sum()), int(rng.integers(1 << 60))
+        return np.asarray(self._costs(self.outings(controllers, picks, luck)).mean(axis=1))
 
     def outings(self, controllers: Floats, picks: Ints, luck: int = 0) -> Array:
         """`[controller, pick]`: each controller on each picked leg. `luck` varies the noise."""
@@ -64,15 +79,15 @@ class Practice:
             parts = [pool.submit(self._drive, who, *job, luck, np.empty((0, 3))) for job in jobs]
             return np.concatenate([part.result() for part in parts], axis)
 
-    def costs(self, outings: Array, penalty: float) -> Floats:
-        """The logarithm of the time that a metre takes, plus risk; or `penalty` and more."""
+    def _costs(self, outings: Array) -> Floats:
+        """The logarithm of the time that a metre takes, plus risk; or for a failure, far more."""
         task, seconds = self.robot.task, outings["steps"] * self.world.step_ms / 1000
         good_m_s, haste, care = _TRACK_COSTS if task == "line" else _ROOM_COSTS
         metres = outings["progress"].clip(1) * (TILE_M if task == "avoid" else ROUTE_STEP_M)
         slowness = np.log(min(capped_speed(self.robot), good_m_s) * seconds / metres)
         done = outings["progress"] / outings["due"] if task == "line" else seconds / _ROOM_S
         cost = haste * slowness + self.careful * care * outings["risk"]
-        return np.asarray(np.where(outings["ending"] == FINISHED, cost, penalty + 1 - done))
+        return np.asarray(np.where(outings["ending"] == FINISHED, cost, _FAILURE - done))
 
     def lessons(self, table: Floats | None, picks: Ints) -> Floats:
         """For each address: the teacher's speeds summed over the visits to it, and their count.

@@ -5,18 +5,16 @@ from collections.abc import Callable
 import numpy as np
 
 from ..annealing import Schedule, anneal
-from ..arrays import Array, Floats, Ints
+from ..arrays import Floats
 from ..progress import progress
-from .physics import FINISHED
 from .practice import Practice
 
-_SCHEDULE = Schedule(steps=10, hot=0.3, cold=0.01)
+_SCHEDULE = Schedule(steps=10, hot=0.1, cold=0.01)
 _ROUNDS = 30  # of probing for each step, at an effort of 1
-_PAIRS = 32  # of opposite probes in a round; few settings take fewer, which drive more legs each
-_HARDER, _FADE = 20, 0.8  # a leg that was failed is picked this much more often, for a while
+_PAIRS = 32  # of opposite probes in a round
 # Each of these runs from its first value to its last as tuning goes on: how far probes reach,
-# how far a round moves, the legs that each probe drives, and the cost of failing one.
-_REACH, _STRIDE, _LEGS, _PENALTY = (0.1, 0.05), (0.015, 0.005), (1, 5), (1.5, 8.0)
+# how far a round moves, and the legs that each probe drives.
+_REACH, _STRIDE, _LEGS = (0.1, 0.05), (0.015, 0.005), (1, 5)
 
 
 def tune(
@@ -33,28 +31,21 @@ def tune(
     move is therefore aimed: rounds of random probes drive a few legs, and the move follows the
     probes that did best. The annealer then judges it on all the legs.
     """
-    everywhere, rounds = np.arange(len(practice)), max(1, round(_ROUNDS * effort))
-    stages = np.geomspace(
-        *np.transpose([_REACH, _STRIDE, _LEGS, _PENALTY]), _SCHEDULE.steps * rounds
-    )
-    steps, hardness = iter(np.split(stages, _SCHEDULE.steps)), np.zeros(len(practice))
+    # Few settings need few probes and rounds. They spend the same laps on judging each one better.
     pairs = min(_PAIRS, size)
-
-    def drive(settings: Floats, legs: Ints) -> Array:
-        return practice.outings(controllers(settings), legs, luck=int(rng.integers(1 << 60)))
+    rounds = max(1, round(_ROUNDS * effort * pairs / _PAIRS))
+    stages = np.geomspace(*np.transpose([_REACH, _STRIDE, _LEGS]), _SCHEDULE.steps * rounds)
+    steps = iter(np.split(stages * [1, 1, (_PAIRS / pairs) ** 2], _SCHEDULE.steps))
 
     def cost(settings: Floats) -> float:
-        outings = drive(settings[None], everywhere)
-        hardness[:] = hardness * _FADE + _HARDER * (outings["ending"][0] != FINISHED)
-        return float(practice.costs(outings, _PENALTY[1]).mean())
+        return practice.exam(controllers(settings[None])[0], rng)
 
     def neighbour(settings: Floats, rng: np.random.Generator) -> Floats:
-        trail, odds = [], (1 + hardness) / (1 + hardness).sum()
-        for reach, stride, legs, penalty in next(steps):
+        trail = []
+        for reach, stride, legs in next(steps):
             probes = rng.normal(size=(pairs, size))
             probes = np.concatenate([probes, -probes])
-            picks = rng.choice(everywhere, round(legs * _PAIRS / pairs), p=odds)
-            costs = practice.costs(drive(settings + reach * probes, picks), penalty).mean(axis=1)
+            costs = practice.heat(controllers(settings + reach * probes), round(legs), rng)
             merits = (costs.mean() - costs) / (costs.std() + 1e-9)
             settings = settings + stride * merits @ probes / np.sqrt(len(probes))
             trail.append(settings)
