@@ -23,7 +23,7 @@ class Means(Model):
     """Scores are the predictions, shaped `(rows, outputs)`. `mean` combines the entries read.
 
     "summed" needs no division, so it is the one that a circuit runs: each entry holds its own mean
-    in `value_bits` bits, and a straight line fitted on held-out rows turns their sum into units.
+    in `value_bits` bits, and a straight line fitted on a sample of rows turns their sum into units.
     """
 
     counters = slice(1)
@@ -118,7 +118,9 @@ class Means(Model):
         return np.asarray((means**power).mean(axis=0, where=seen) ** (1 / power))
 
     def _tune(self, values: Array, marks: Marks) -> None:
-        targets, learned = marks.amounts[:, 1:], self._means(self.rams.read_all())
+        # Each row counts as new and as known: a line fitted on new rows alone overshoots the known.
+        values = np.concatenate([values, values + marks.amounts], axis=1)
+        targets, learned = np.tile(marks.amounts[:, 1:], (2, 1)), self._means(self.rams.read_all())
         self._low, span = learned.min(axis=0), np.ptp(learned, axis=0)
         self._scale = ((1 << self.value_bits) - 1) / np.where(span > 0, span, 1)
         # Averaging draws a prediction towards the centre, and the slope stretches it back.

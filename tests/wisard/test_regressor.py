@@ -55,6 +55,11 @@ def test_the_fitted_line_undoes_the_pull_towards_the_mean():
     assert summed > pooled + 0.1
 
 
+def test_sparse_tables_do_not_overshoot_on_the_rows_that_they_learned():
+    model = WisardRegressor(9, rams=30, levels=32, random_state=0).fit(X[:100], Y[:100])
+    assert model.score(X[:100], Y[:100]) > 0.9
+
+
 def test_a_budget_is_kept():
     model = WisardRegressor(cells=300, levels=8, random_state=0).fit(X[TRAIN], Y[TRAIN])
     assert estimate_cells(model.network_) <= 300
