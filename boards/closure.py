@@ -17,7 +17,7 @@ if TYPE_CHECKING:
 
 _SMALL_CELLS = 700  # up to this, nextpnr's own placer and router are the quicker
 _SMALL_TIMEOUT_S = 60
-_EFFORTS = ((2_000, 6_000_000), (20_000, 100_000_000))  # moves of each cell; visits to wires
+_EFFORTS = ((2_000, 15_000_000), (20_000, 150_000_000))  # moves of each cell; visits to wires
 _ROUTABLE_WIRES = 50  # wanted in the busiest tiles after the first effort's placement
 _HOPELESS = 1.4  # times that
 _WITHIN_REACH = 0.8  # of the clock: more effort will not mend an Fmax below this

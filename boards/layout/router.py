@@ -56,7 +56,7 @@ def route(
 ) -> Routing | None:
     """The first routing that meets the period, or else the fastest, if any.
 
-    It gives up when its searches have made so many `visits` to wires. Progress adds up to 1 at most.
+    It gives up after so many `visits` to wires. Progress adds up to 1 at most.
     """
     count, links = len(wires.kinds), len(plan.links)
     short, long, local = (np.isin(wires.kinds, kind) for kind in (SPAN_4, SPAN_12, LOCAL))
@@ -83,17 +83,6 @@ def route(
         spent = _negotiate(plan, wires, state, nets, rivalry, usual_price / 2)
         shared, left = state.users > 1, left - spent
         longest, through = slowest_paths(plan, state.hops, 0.01)
-        import os, time
-
-        if os.environ.get("V") and number % 10 == 0:
-            print(
-                number,
-                shared.sum(),
-                longest / period_hops,
-                visits - left,
-                time.process_time(),
-                flush=True,
-            )
         if not shared.any() and (best is None or longest < best.period_hops):
             best, last_round = Routing(state.paths.copy(), longest), number + _PATIENCE
         if left < 0 or number == last_round or (best and best.period_hops <= period_hops):
