@@ -19,6 +19,7 @@ from .estimator import NetworkClassifier, NetworkEstimator, NetworkRegressor
 
 _SCORES = 16_000  # rows times outputs that each step judges by
 _SPREAD = 4  # a feature loses low bits until its standard deviation is under twice this
+_FEW_ROWS = 50
 _HOT = 1.5  # nats of loss over all the rows
 _CELL_NATS = 0.15  # that a cell must gain over all the rows
 _MOST_PRICE = 4e-4  # nats a row, so that a small truth table is still learned in full
@@ -55,11 +56,17 @@ class _Anneal(NetworkEstimator):
         steps = self.steps
         if steps is None:
             steps = min(6000 + 100 * state.weights.size, 40_000, 6000 + 50 * len(examples))
-        hot = _HOT / len(few) if self.hot is None else self.hot
+        hot = _HOT / max(len(few), _FEW_ROWS) if self.hot is None else self.hot
         schedule = Schedule(steps, hot, self.cold)
-        with progress("Annealing", steps) as advance:
+        # A few rows have deep traps, and are quick to try again.
+        tries = 3 if self.steps is None and len(few) < _FEW_ROWS else 1
+        with progress("Annealing", tries * steps) as advance:
             while True:
-                state = anneal(state, search.cost, search.neighbour, schedule, rng, advance).best
+                found = [
+                    anneal(state, search.cost, search.neighbour, schedule, rng, advance)
+                    for _ in range(tries)
+                ]
+                state = min(found, key=lambda each: each.cost).best
                 network = search.draft(state).network(examples)
                 if (used := estimate_cells(network)) <= cells:
                     return network
@@ -106,6 +113,8 @@ class _Search:
         widths = np.append(np.log2((tops >> drops) + 1), np.ones(hidden))
         self._digit_cells = np.where(widths > 1, widths + 1.5, 2.5).tolist()
         self._strides = np.where(widths > 1, 3, 6).tolist()
+        # A neuron that reads only single bits has no use for large weights.
+        self._hidden_powers = 6 if (widths > 1).any() else 1
         self._price = min(_CELL_NATS / len(examples), _MOST_PRICE)
         self.limit, self.excess_price = cells * 0.9, _EXCESS_PRICE
 
@@ -131,16 +140,16 @@ class _Search:
         hidden, inputs, cells = self._hidden, len(self._values), state.cells
         kind, pick, pivot, *draws = rng.random(9).tolist()
         k, pivot = int(pick * len(weights)), int(pivot * sums.shape[1])
-        read = weights[k].nonzero()[0]
+        read, powers = weights[k].nonzero()[0], self._hidden_powers if k < hidden else 6
         if kind < 0.1:
-            shift = _stride(draws[0], 6)
+            shift = _stride(draws[0], powers)
             bias[k] += shift
             sums[k] += shift
         for new, where, size in (draws[:3], draws[3:])[: (kind >= 0.1) + (kind > 0.7)]:
             columns = read if len(read) and new < 0.6 else range(inputs + hidden * (k >= hidden))
             j = int(columns[int(where * len(columns))])
             old = int(weights[k, j])
-            change = -old if new < 0.1 else _stride(size, self._strides[j])
+            change = -old if new < 0.1 else _stride(size, min(powers, self._strides[j]))
             values = self._values[j] if j < inputs else (sums[j - inputs] > 0).astype(np.float32)
             weights[k, j] += change
             bias[k] -= change * int(values[pivot])

@@ -13,12 +13,11 @@ from ..network import Network
 from ..progress import progress
 from ..weighted.backprop import RealNetwork, Shape
 from ..weighted.draft import USUAL_CELLS, Draft, best_within, least_price
-from ..weighted.inputs import sample, telling_cuts
+from ..weighted.inputs import is_truth_table, sample, telling_cuts
 from ..weighted.loss import Loss
 from .estimator import NetworkClassifier, NetworkEstimator, NetworkRegressor
 
 MAX_NEURONS = 2000
-_FEW_ROWS = 50  # too few to spare any
 _HELD_ROWS = 1500  # enough to tell shapes apart
 _FOLDS = 5
 _DOUBT = 2.0  # about how far two shapes' faults on one row differ by chance
@@ -46,9 +45,7 @@ class _ThresholdMLP(NetworkEstimator):
         within("steps", steps, 1, 10**8)
         cells = USUAL_CELLS if self.cells is None else self.cells
         shapes = _shapes(examples, cells) if self.hidden is None else [self._shape()]
-        # Rows that are few cannot be spared, and rows that fill the input space need not be.
-        inputs = 2 ** sum(feature.bits for feature in examples.features)
-        judged = len(shapes) > 1 and _FEW_ROWS <= len(examples) < inputs // 2
+        judged = len(shapes) > 1 and not is_truth_table(examples)
         folds = min(_FOLDS, -(-_HELD_ROWS * _FOLDS // len(examples))) * judged
         starts = 3 if len(examples) < _HELD_ROWS else 1
         fits = (len(shapes) + 2 * folds - 2) * judged + starts * (1 if judged else len(shapes))
@@ -144,6 +141,5 @@ def _faults(draft: Draft, examples: Examples) -> float:
     """Loss and wrong answers, with a small charge for cells so that ties go to the simpler."""
     loss, scores = Loss.of(examples), draft.scores(examples.codes)
     charge = estimate_cells(draft.network(examples)) * least_price(examples)
-    if examples.task == "levels":
-        return loss(scores) + charge
-    return loss(scores * loss.best_scale(scores)) + 2 * loss.errors(scores) / len(examples) + charge
+    wrong = 0 if examples.task == "levels" else loss.errors(scores) / len(examples)
+    return loss(scores * loss.best_scale(scores)) + 2 * wrong + charge

@@ -9,14 +9,14 @@ import numpy as np
 from ..arrays import Array, Floats, Ints
 from ..examples import Examples
 from .draft import Draft
-from .inputs import scaling
+from .inputs import is_truth_table, scaling
 from .loss import Loss
 from .rounding import Rounding
 
 _BATCH = 128
 _RATE = 0.035
 _NOISE = 1.0  # on each neuron's sum, where the sigmoid is two wide
-_MOST_PULL = 1e-3  # towards zero; it is otherwise one over the number of rows
+_PULL, _MOST_PULL = 1e-3, 5e-3
 _RUNG = 1.5  # between the thresholds of neurons that share a sum
 _HARDENED = 0.7  # the share of the steps by which the sigmoid is a step
 _PRUNING = (0.15, 0.7)  # the shares of the steps between which weights are cut
@@ -74,7 +74,7 @@ class RealNetwork:
         if examples.task == "vote" and outputs == 2:  # one sum can tell two classes apart
             self._allowed[hidden] = False
         self.weights *= self._allowed
-        self._pull = np.full(self.weights.shape[1], min(1 / len(examples), _MOST_PULL), np.float32)
+        self._pull = np.full(self.weights.shape[1], _pull(examples), np.float32)
         self._pull[0 if shape.sparse else slice(None)] = 0
 
     def train(
@@ -197,3 +197,9 @@ class RealNetwork:
         adders = np.where(tops > 1, 1.2 * bits + 1, 2.3) * (sizes > 0)
         shares = 4 * (inputs >= len(self._examples.features)) / np.bincount(inputs)[inputs]
         return np.asarray(adders + shares + 1e-9)
+
+
+def _pull(examples: Examples) -> float:
+    """The pull of each weight towards zero: about one over the rows, so that few do not mislead."""
+    least = 0 if is_truth_table(examples) else min(0.6 / len(examples), _MOST_PULL)
+    return float(np.clip(_PULL, least, 1 / len(examples)))

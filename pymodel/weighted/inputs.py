@@ -10,6 +10,13 @@ from .loss import Loss
 
 NO_CUTS = Encoder(np.zeros(0, int), np.zeros(0, int))
 _SAMPLE_VALUES = 4_000_000
+_FEW_ROWS = 50
+
+
+def is_truth_table(examples: Examples) -> bool:
+    """Whether the rows are to be learned by heart: they are very few, or fill the input space."""
+    inputs: int = 2 ** sum(feature.bits for feature in examples.features)
+    return not _FEW_ROWS <= len(examples) < inputs // 2
 
 
 def sample(examples: Examples, rng: np.random.Generator, rows: int = 20_000) -> Examples:

@@ -65,8 +65,12 @@ class Loss:
         chance = self._chances(scores)
         return chance * (1 - chance)
 
-    def best_scale(self, scores: Floats) -> float:
-        """What to multiply scores of unknown scale by to make them logits."""
+    def best_scale(self, scores: Floats) -> float | Floats:
+        """What to multiply scores of unknown scale by to make them logits, or deviations."""
+        if self.task == "levels":
+            centred = scores - scores.mean(axis=1, keepdims=True)
+            together = (centred * self.wanted).mean(axis=1, keepdims=True)
+            return np.asarray(together / scores.var(axis=1, keepdims=True).clip(1e-30))
         scales = np.geomspace(0.25, 64, 17) / (scores.std() or 1)
         return float(min(scales, key=lambda scale: self(scores * scale)))
 

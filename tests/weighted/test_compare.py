@@ -81,7 +81,7 @@ def test_other_tasks_hold_out_stretches_of_time(task, tmp_path):
 
 @pytest.mark.parametrize(
     ("settings", "message"),
-    [({"families": ["svm"]}, "no family"), ({"cells": [0]}, "at least 1"), ({}, "too few")],
+    [({"families": ["svm"]}, "no family"), ({"cells": [0]}, "from 1 to"), ({}, "too few")],
 )
 def test_bad_input_is_refused_before_any_training(tmp_path, settings, message):
     with pytest.raises(InputError, match=message):
