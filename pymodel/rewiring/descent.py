@@ -18,7 +18,6 @@ from .words import WORD, words_for
 
 _VOTE_CELLS = 2.75  # a voter, and counting its vote
 _VOTERS_A_BATCH = 40  # for each output; more would learn the batch by heart
-_LEAST_ROWS = 1500
 _MOST_ROWS = 200_000  # keeps a sample's sums within 16 bits
 _TRIMS = 60
 
@@ -34,7 +33,7 @@ class Plan:
     locality: float = 0.0  # in cells, the price of each pixel between a table's inputs
     least_price: float = 0.0  # the loss that a cell must save, even when cells are to spare
     sweeps: int = 30
-    rows: float = 150  # in a batch, for each voter
+    rows: float = 4000  # in a batch, for each output
 
 
 class Descent:
@@ -114,8 +113,7 @@ class Descent:
         self._price = max(self._price, plan.least_price)
         voters = rng.permutation(rng.permuted(self._voters, axis=1))
         parts = np.array_split(voters, -(-voters.shape[1] // _VOTERS_A_BATCH), axis=1)
-        rows = max(_LEAST_ROWS, plan.rows * voters.shape[1] / len(parts) ** 0.75) * batch_scale
-        rows = int(min(rows, _MOST_ROWS))
+        rows = int(min(plan.rows * batch_scale, _MOST_ROWS))
         effort = Effort(float(self._price), float(self._price * plan.locality), int(0.15 * rows))
         seen = np.zeros(graph.tiers[-1], np.bool_)
         for part in parts:

@@ -18,7 +18,7 @@ _PLENTY_OF_ROWS = 30_000  # past this, made-up rows add little to a table
 _MOST_TRIAL_ROWS = 60_000
 _MOST_TRIAL_CELLS = 2000  # for pictures, whose trials are slow
 _LARGE_CELLS = 3500  # past this, sweeps get fewer, to keep the time within minutes
-_ROUTABLE = 0.3  # the locality that lets a full chip be routed
+_ROUTABLE = 0.35  # the locality that lets a full chip be routed
 _SMALLEST_CELLS = 24
 _REAL_RUNS = 4  # runs on real rows are quick, and differ by luck
 
@@ -30,8 +30,8 @@ def best_descent(
     pool_rows = work * (900_000 if examples.image else 250_000)
     # More cells than this could only learn the rows by heart.
     cells = min(cells, 100 + len(examples) * (len(examples.names) + 1 + 8 * bool(examples.image)))
-    plan = Plan(cells, input_cells, sweeps=12, rows=75 + 30 * work)
-    recipe = Recipe(Source(), plan)
+    batch_rows = 3000 + 3800 * work
+    recipe = Recipe(Source(), Plan(cells, input_cells, sweeps=12, rows=0.37 * batch_rows))
     with progress("Training", 1) as advance, threadpool_limits(1), warnings.catch_warnings():
         warnings.simplefilter("ignore", ConvergenceWarning)
         if effort:
@@ -44,7 +44,7 @@ def best_descent(
             )
             del trials  # its pools are large
         sweeps = 20 + 30 * work * min(1, _LARGE_CELLS / recipe.plan.cells) ** 0.5
-        recipe = recipe.but(sweeps=int(sweeps), rows=260 + 30 * work)
+        recipe = recipe.but(sweeps=int(sweeps), rows=batch_rows)
         log.debug("%s", recipe)
         course = Course(examples, rng)
         pool = course.pool(recipe.source, pool_rows)
