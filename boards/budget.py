@@ -11,7 +11,7 @@ from ..pymodel.progress import log
 from ..pymodel.trainers.estimator import NetworkEstimator
 from ..pymodel.trainers.families import estimator
 from .catalog import Board, find_board
-from .fitting import board_usage, check_fit, core_budget, usable_cells
+from .fitting import board_room, check_fit, core_budget
 from .toolchain import Usage, core_usage
 
 MAX_CELLS = 100_000
@@ -60,11 +60,10 @@ def fit(
         if name in trainer.get_params().keys() - settings
     }
     trainer.set_params(**offered)
-    limit = usable_cells(chosen) if chosen else cells
     aim = cells
     for attempt in range(_ATTEMPTS):
         network = trainer.set_params(cells=aim).fit_examples(examples).network_
-        usage = board_usage(network, chosen) if chosen else core_usage(network)
+        usage, limit = board_room(network, chosen) if chosen else (core_usage(network), cells)
         if chosen:
             check_fit(Usage(0, usage.brams), chosen)
         if usage.cells <= limit:
