@@ -75,7 +75,7 @@ def evolved_pid():
                 return 100 - finished.sum() / len(practice)
         return np.log(outings["steps"][finished].mean())
 
-    found = differential_evolution(cost, GAINS, maxiter=30, popsize=5, tol=0, polish=False, seed=0)
+    found = differential_evolution(cost, GAINS, maxiter=25, popsize=5, tol=0, polish=False, seed=0)
     return Pid(*np.exp(found.x))
 
 

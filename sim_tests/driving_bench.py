@@ -5,23 +5,26 @@ from typing import Any
 import cocotb
 from cocotb.triggers import ClockCycles
 
-from ..pymodel.world import World
+from ..pymodel.world import Run, World
 from . import bench
 from .closed_loop import Loop
 from .rig import Rig
 
-_REPORT_EVERY = 250  # steps
+_REPORT_EVERY = 100  # steps
 
 
 @cocotb.test()
 async def drives(dut: Any) -> None:
     robot, clock_hz, courses, room_s = bench.job()
     rig = await Rig.start(dut, robot, clock_hz)
-    loop, runs = Loop(rig), []
+    loop, runs, told = Loop(rig), list[Run](), 0.0
 
     async def watch(world: World) -> None:
+        nonlocal told
         if world.steps % _REPORT_EVERY == 0:
-            bench.advance(0)
+            done = len(runs) + float(world.shares[0])
+            bench.advance(done - told)
+            told = done
         if world.steps and not dut.armed.value:
             world.stop(world.running)
 
@@ -33,5 +36,4 @@ async def drives(dut: Any) -> None:
         await rig.wait(len(robot.sensors) * robot.timing.ping_ms)
         await rig.press()
         runs.append(await loop.run(watch))
-        bench.advance(1)
     bench.report(runs)

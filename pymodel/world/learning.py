@@ -89,7 +89,7 @@ def coach(
 def tune_pid(robot: Robot, brake: bool = False, effort: float = 1, seed: int = 0) -> Pid:
     """A PID tuned as `coach` tunes a network: the same courses, optimiser and number of laps."""
     require(robot.task == "line", "the PID follows lines, and this robot's task is in a room")
-    # Care would only slow a PID, which has no way but its one speed to be careful.
+    # A charge for risk would only slow a PID, which must run wide at a right angle.
     practice = Practice(robot, _courses(robot, effort, seed), careful=False)
     slow = min(1, 0.6 / capped_speed(robot))
     start = Pid(

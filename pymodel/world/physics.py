@@ -46,7 +46,8 @@ def record(floats: str, ints: str, **arrays: tuple[Any, ...]) -> np.dtype[np.voi
 
 
 BODY = record(
-    "step wheelbase radius top_speed capped_speed response dead_band focus reach lead leash patience",
+    "step wheelbase radius top_speed capped_speed response dead_band "
+    "focus reach lead leash patience",
     "task sensors steps",
     place=("f8", (MAX_SENSORS, 3)),  # ahead, to the left, angle
     turn=("i8", (MAX_SENSORS, 2)),  # a range sensor's period and phase in steps; 0 for the floor

@@ -28,7 +28,7 @@ _MOST_THREADS = 8
 class Practice:
     """Tries out tables of speeds, shaped `(address, wheel)`, or the gains of a PID.
 
-    Its length is its number of legs. If `careful`, it charges for risk and dwells on failed legs.
+    Its length is its number of legs. Unless `careful`, only time and failure cost anything.
     """
 
     def __init__(self, robot: Robot, courses: list[Course], careful: bool = True) -> None:
@@ -56,8 +56,8 @@ class Practice:
     def exam(self, controller: Floats, rng: np.random.Generator) -> float:
         """One controller's mean cost over every leg."""
         [outings] = self.outings(controller[None], np.arange(len(self)), int(rng.integers(1 << 60)))
-        failed = outings["ending"] != FINISHED
-        self._hardness = self._hardness * _FADE + _HARDER * self.careful * failed
+        if self.robot.task != "line":  # practice tracks are all hard already
+            self._hardness = self._hardness * _FADE + _HARDER * (outings["ending"] != FINISHED)
         return float(self._costs(outings).mean())
 
     def heat(self, controllers: Floats, legs: int, rng: np.random.Generator) -> Floats:

@@ -65,6 +65,13 @@ class World:
     def running(self) -> Array:
         return np.asarray(self.states["ending"] == DRIVING)
 
+    @property
+    def shares(self) -> Floats:
+        """How much of its lap, or of its time in the room, each copy has done."""
+        if self.robot.task == "line":
+            return np.asarray(self.states["progress"] / self.states["due"])
+        return np.asarray(self.states["steps"] / self.body["steps"])
+
     def sense(self) -> Floats:
         """`[copy, sensor]`: millimetres for a sonar, and otherwise a share from 0 to 1."""
         _sense_all(self.body, self.scenes, self.states)

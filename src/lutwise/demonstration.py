@@ -89,11 +89,12 @@ def demo(out: PathLike = "lutwise-demo", effort: float = 1) -> Demo:
     with ThreadPoolExecutor(2) as pool:
         lap = pool.submit(drive, network, robot, 1, hdl=hdl, pid=False)
         checked = pool.submit(lambda: (_verified(network), build(network, None, out, robot)))
-        pid = tune_pid(robot, effort=effort)
         copy = _threshold_copy(robot, network)
         copy_checked = pool.submit(_verified, copy)
-        trial = drive(network, robot, TRACKS, pid=pid)
-        copy_trial = replace(drive(copy, robot, TRACKS, pid=False), pid_runs=trial.pid_runs)
+        copy_trial = drive(copy, robot, TRACKS, pid=False)
+        # Last, since it alone can use every core that the other jobs have left.
+        trial = drive(network, robot, TRACKS, pid=tune_pid(robot, effort=effort))
+        copy_trial = replace(copy_trial, pid_runs=trial.pid_runs)
         verdict, built = checked.result()
         done = Demo(
             Follower(network, verdict, trial),

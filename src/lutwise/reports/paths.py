@@ -19,7 +19,7 @@ from ..pymodel.world.world import FRAME_MS
 from .page import COLOURS, canvas
 
 MOST_SHOWN = 6
-_MOST_FRAMES, _FRAME_MS, _LAST_FRAME_MS = 300, 40, 1500
+_MOST_FRAMES, _FRAME_MS, _LAST_FRAME_MS = 400, 40, 1500
 
 
 def picture(robot: Robot, runs: Sequence[Run]) -> bytes:
@@ -97,7 +97,7 @@ def animation(robot: Robot, run: Run, pid_run: Run | None = None) -> bytes:
 
 
 def _draw_course(axes: Axes, robot: Robot, course: Course, size_in: float) -> None:
-    colour, width = ("#ced3d8", 2) if robot.task == "line" else ("#333333", 0.4)
+    colour, width = ("#ced3d8", 1.8) if robot.task == "line" else ("#333333", 0.4)
     starts, ends = course.segments[:, 0], course.segments[:, 1]
     breaks = 1 + np.flatnonzero(~np.isclose(starts[1:], ends[:-1]).all(axis=1))
     for piece in np.split(course.segments, breaks):
