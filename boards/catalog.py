@@ -13,6 +13,7 @@ class Chip:
     name: str  # as nextpnr knows it
     cells: int
     brams: int
+    wires: int = 58  # the most that a brief placement may want in a busy tile, and still route
 
 
 @dataclass(frozen=True)
@@ -68,7 +69,7 @@ class Board:
 
 
 _HX1K = Chip("hx1k", 1280, 16)
-_UP5K = Chip("up5k", 5280, 30)
+_UP5K = Chip("up5k", 5280, 30, 53)  # slow enough that detours cost it its clock
 _HX8K = Chip("hx8k", 7680, 32)
 _LP8K = Chip("lp8k", 7680, 32)
 

@@ -18,8 +18,7 @@ if TYPE_CHECKING:
 _SMALL_CELLS = 700  # up to this, nextpnr's own placer and router are the quicker
 _SMALL_TIMEOUT_S = 60
 _EFFORTS = ((2_000, 15_000_000), (20_000, 150_000_000))  # moves of each cell; visits to wires
-_ROUTABLE_WIRES = 50  # wanted in the busiest tiles after the first effort's placement
-_HOPELESS = 1.4  # times that
+_HOPELESS = 1.4  # times the wires that a chip is known to route
 _WITHIN_REACH = 0.8  # of the clock: more effort will not mend an Fmax below this
 
 
@@ -49,7 +48,7 @@ def wire_load(folder: Path, board: Board, cells: int) -> float:
     if cells <= _SMALL_CELLS:
         return 0
     _, layout = _layout(folder, board, board.clock_hz)
-    return layout.place(_EFFORTS[0][0]) / _ROUTABLE_WIRES
+    return layout.place(_EFFORTS[0][0]) / board.chip.wires
 
 
 def _attempts(folder: Path, board: Board, clock_hz: float, cells: int) -> Iterator[Routed]:
@@ -61,7 +60,7 @@ def _attempts(folder: Path, board: Board, clock_hz: float, cells: int) -> Iterat
     for number, (moves, visits) in enumerate(_EFFORTS):
         if number:
             log.info("Placing and routing again, with more care.")
-        if layout.place(moves) > _HOPELESS * _ROUTABLE_WIRES:
+        if layout.place(moves) > _HOPELESS * board.chip.wires:
             return
         if layout.route(visits):
             (folder / "laid.json").write_text(json.dumps(design), "utf-8")

@@ -1,11 +1,8 @@
 """Exported Verilog, in the tools and the designs of the people who will use it."""
 
 import json
-import runpy
-import shutil
 import subprocess
 import sys
-from pathlib import Path
 
 import numpy as np
 import pytest
