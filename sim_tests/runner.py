@@ -29,6 +29,7 @@ from ..pymodel.files import PathLike, write_files
 Simulator = Literal["icarus", "verilator"]
 TIMEOUT_S = 3600
 OLDEST_VERILATOR = (5, 36)  # for cocotb 2
+_LARGE_CHARACTERS = 200_000  # of Verilog: past this, optimising costs more time than it saves
 
 
 @dataclass(frozen=True)
@@ -173,6 +174,7 @@ class Simulation:
         kept = user_cache_path("lutwise") / _verilator_key(bool(trace))
         library = [str(shutil.copy(path, self._folder)) for path in kept.glob("*.o")]
         reuse = "VM_GLOBAL_FAST= VM_GLOBAL_SLOW=" * bool(library)
+        is_large = len(self._circuit.verilog) > _LARGE_CHARACTERS
         self._compile(
             [
                 *("verilator", "--cc", "--exe", "--build", "--vpi", "-j", "0", "-Mdir", "."),
@@ -180,7 +182,7 @@ class Simulation:
                 *("-Wno-fatal", "-Wno-lint", "-Wno-style", "--no-timing"),
                 *("-CFLAGS", "-DVL_VALUE_STRING_MAX_WORDS=20000"),
                 *("-LDFLAGS", f"-Wl,-rpath,{self._folder}/libs -Llibs -lcocotbvpi_verilator"),
-                *("-MAKEFLAGS", f"OPT_FAST=-O1 OPT_GLOBAL=-O1 {reuse}"),
+                *("-MAKEFLAGS", f"OPT_FAST=-O{int(not is_large)} OPT_GLOBAL=-O1 {reuse}"),
                 *("ports.vlt", "verilator.cpp", "circuit.v", *library),
             ]
         )
