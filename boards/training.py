@@ -10,9 +10,11 @@ from sklearn.base import clone
 from ..pymodel.data import Columns, Data, read_examples, read_test
 from ..pymodel.data.names import listed
 from ..pymodel.errors import InputError, require
+from ..pymodel.examples import Examples
 from ..pymodel.files import PathLike
 from ..pymodel.heads import Vote
 from ..pymodel.network import Network
+from ..pymodel.progress import log
 from ..pymodel.scoring import Score
 from ..pymodel.trainers.families import find_family
 from .budget import check_budget, fit
@@ -20,7 +22,7 @@ from .catalog import Board
 
 _TRUTH_TABLE_ROWS = 16  # so few are likely to be every case that there is
 _FEWEST_TO_HOLD_OUT = 50
-_CHEAP_TO_TRAIN_TWICE = 50_000  # rows times features
+_CHEAP_ROWS, _CHEAP_VALUES = 3000, 50_000  # to train twice
 
 
 @dataclass(frozen=True)
@@ -90,6 +92,7 @@ def train(
     test: Data | None = None,
     ordered: bool = False,
     holdout: bool | None = None,
+    balance: bool | None = None,
     skip_bad_rows: bool = False,
     seed: int = 0,
     settings: Mapping[str, Any] | None = None,
@@ -97,7 +100,8 @@ def train(
     """Train on a table, a frame or arrays. `settings` go to the family's estimator.
 
     `holdout` costs a second training. By default it is done when there is no `test` and the
-    table is small or `ordered`.
+    table is small or `ordered`. `balance` makes each class count as much as any other. By default
+    it is done for an `ordered` log that is mostly one class, such as "straight".
     """
     require(isinstance(family, str), "give the rows and labels as one tuple: train((X, y))")
     family = find_family(family)
@@ -105,20 +109,35 @@ def train(
     examples = read_examples(data, label, features, ignore, regress, ordered, skip_bad_rows)
     tests = None if test is None else read_test(examples, test, skip_bad_rows)
     if holdout is None:
-        is_worth_it = examples.ordered or examples.codes.size <= _CHEAP_TO_TRAIN_TWICE
+        is_cheap = len(examples) <= _CHEAP_ROWS and examples.codes.size <= _CHEAP_VALUES
+        is_worth_it = examples.ordered or is_cheap
         holdout = test is None and len(examples) >= _FEWEST_TO_HOLD_OUT and is_worth_it
     require(not holdout or len(examples) >= 5, "holding rows out takes at least 5 of them")
+
+    require(not balance or examples.task == "vote", "--balance needs one column of classes")
+    if balance is None and (balance := _is_lopsided_log(examples)):
+        log.info("This log is mostly one class, so rare ones count more; --no-balance stops that.")
 
     settings = settings or {}
     for name in {"cells", "board", "family", "seed", "examples"} & {*settings}:
         raise InputError(f"{name} is not a setting of the estimator; give it as an option")
-    result = fit(examples, family, cells, board, seed, **settings)
+    result = fit(
+        examples.balanced() if balance else examples, family, cells, board, seed, **settings
+    )
     network, held_out = result.network, None
     if holdout:
         kept, held = examples.split(np.random.default_rng(seed))
-        held_out = Score.of(clone(result.trainer).fit_examples(kept).network_, held)
+        twin = clone(result.trainer).fit_examples(kept.balanced() if balance else kept)
+        held_out = Score.of(twin.network_, held)
     tested = None if tests is None else Score.of(network, tests)
     trained = Score.of(network, examples)
     return Training(
         network, trained, held_out, tested, result.core_cells, result.cells, result.brams
     )
+
+
+def _is_lopsided_log(examples: Examples) -> bool:
+    """A driver who steers by taps holds "straight" most of the time, even in a bend."""
+    if not examples.ordered or examples.task != "vote":
+        return False
+    return bool(np.bincount(examples.targets[:, 0]).max() > 0.6 * len(examples))

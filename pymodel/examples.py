@@ -12,6 +12,7 @@ from .network import Network
 
 Task = Literal["vote", "bits", "levels"]
 _STRETCHES = 20  # of time, in an ordered table
+_MOST_REPEATS = 20  # so that a stray label does not become a rule
 
 
 @dataclass(frozen=True, eq=False)
@@ -37,6 +38,12 @@ class Examples:
 
     def take(self, rows: Array) -> "Examples":
         return replace(self, codes=self.codes[rows], targets=self.targets[rows])
+
+    def balanced(self) -> "Examples":
+        """Rows of rare classes repeated in place, until each class counts about as much."""
+        counts = np.bincount(self.targets[:, 0])
+        repeats = np.rint(counts.max() / counts[self.targets[:, 0]]).clip(max=_MOST_REPEATS)
+        return self.take(np.repeat(np.arange(len(self)), repeats.astype(int)))
 
     def folds(self, count: int, rng: np.random.Generator) -> Ints:
         """Deal rows into folds: whole stretches of time if ordered, else each class evenly."""

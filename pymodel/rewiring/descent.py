@@ -26,7 +26,7 @@ _TRIMS = 60
 class Plan:
     cells: int
     input_cells: bool = False  # whether each input bit that is read takes one of those cells
-    voting: float = 0.5  # the share of the cells for voters and for counting their votes
+    voting: float = 0.43  # the share of the cells for voters and for counting their votes
     depth: int = 1  # tiers of tables below the voters
     sharpness: float = 1.0  # higher fits the rows near a border, and lower forgives noise
     doubt: float = 0.0  # how much less a row counts when the network is sure that it is wrong

@@ -58,10 +58,10 @@ def _for_table(trials: Trials, recipe: Recipe, rows: int) -> Recipe:
     if trials.holds_out:
         sources = [Source(), Source(0.25)]
         if rows < _PLENTY_OF_ROWS:
-            sources.append(Source(0.45, trials.teachers()))
+            sources.insert(0, Source(0.35, trials.teachers()))
         recipe = trials.best([replace(recipe, source=source) for source in sources], 0.15)
         sharpness = 0.65 if recipe.source.teachers else 1.4  # teachers win where labels are noisy
-        shapes = [recipe, recipe.but(sharpness=sharpness), recipe.but(voting=0.3, depth=2)]
+        shapes = [recipe, recipe.but(sharpness=sharpness), recipe.but(voting=0.28, depth=2)]
         recipe = trials.best(shapes, 0.1)
     return trials.smallest(_ladder(recipe), 0.05)
 
@@ -69,12 +69,10 @@ def _for_table(trials: Trials, recipe: Recipe, rows: int) -> Recipe:
 def _for_pictures(trials: Trials, recipe: Recipe) -> Recipe:
     cells = recipe.plan.cells
     locality = _ROUTABLE if recipe.plan.input_cells else 0.1
-    recipe = recipe.but(
-        cells=min(cells, _MOST_TRIAL_CELLS), voting=0.42, doubt=0.3, locality=locality
-    )
+    recipe = recipe.but(cells=min(cells, _MOST_TRIAL_CELLS), doubt=0.3, locality=locality)
     sources = [Source(0.12, lean=lean) for lean in (True, False)]
     recipe = trials.best([replace(recipe, source=source) for source in sources], 0.08)
-    sources = [replace(recipe.source, strength=strength) for strength in (0, 0.12, 0.4)]
+    sources = [replace(recipe.source, strength=strength) for strength in (0.12, 0.4, 0)]
     recipe = trials.best([replace(recipe, source=source) for source in sources], 0.08)
     recipe = trials.best([recipe.but(sharpness=sharpness) for sharpness in (0.62, 1.3)], 0.07)
     recipe = trials.best([recipe, recipe.but(voting=0.52)], 0.04)

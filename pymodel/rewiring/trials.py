@@ -58,20 +58,22 @@ class Trials:
             count = min(3, -(-_ENOUGH_HELD_OUT * _FOLDS // len(examples)))
             splits = [(examples.take(folds != k), examples.take(folds == k)) for k in range(count)]
         self._held = [held for _, held in splits]
+        self._held_rows = sum(map(len, self._held))
         self._courses = [Course(kept, rng) for kept, _ in splits]
         self._pool_rows, self._rng, self._advance = pool_rows, rng, advance
         self._pools: dict[Source, list[tuple[Cuts, Pool]]] = {}
         self._results: dict[Recipe, Result] = {}
 
     def best(self, recipes: Sequence[Recipe], share: float) -> Recipe:
-        """The one with the least loss. `share` is how far this moves the progress bar."""
-        results = self.results(recipes, share)
-        return recipes[results.index(min(results))]
+        """The first, unless another beats it by more than luck. `share` is for the progress bar."""
+        losses = [result.loss for result in self.results(recipes, share)]
+        losses[0] *= 1 - 1.5 / self._held_rows**0.5
+        return recipes[losses.index(min(losses))]
 
     def smallest(self, recipes: Sequence[Recipe], share: float) -> Recipe:
-        """The last that is as accurate as the first, and whose loss is within a row of it."""
+        """The last that is as accurate as the first, and whose loss is hardly more."""
         results = self.results(recipes, share)
-        loss, score = results[0].loss + 0.5 / sum(map(len, self._held)), results[0].score
+        loss, score = 1.03 * results[0].loss + 0.5 / self._held_rows, results[0].score
         pairs = zip(recipes, results, strict=True)
         return [recipe for recipe, got in pairs if got.loss <= loss and got.score >= score][-1]
 

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 from sklearn.datasets import load_wine
 
-from lutwise import InputError, Lookup, Network
+from lutwise import InputError, Lookup, Network, train
 from lutwise.boards import budget
 from lutwise.boards.fitting import board_usage
 from lutwise.boards.toolchain import core_cells
@@ -54,3 +54,11 @@ def test_a_board_bounds_the_whole_design():
 def test_no_budget_runs_no_tool(monkeypatch):
     monkeypatch.delattr(budget, "core_usage")
     assert budget.fit(WINE, "hebb").core_cells is None
+
+
+@pytest.mark.parametrize(("ordered", "in_a_bend"), [(True, "left"), (False, "straight")])
+def test_a_log_that_is_nine_tenths_straight_still_learns_to_steer(ordered, in_a_bend):
+    bend = np.arange(600) % 10 < 3
+    action = np.where(np.arange(600) % 10 == 0, "left", "straight")  # a tap in every third row
+    trained = train((bend[:, None], action), ordered=ordered, settings={"effort": 0})
+    assert trained.network.predict([[0], [1]]).tolist() == ["straight", in_a_bend]

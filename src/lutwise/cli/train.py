@@ -46,6 +46,13 @@ def command(
             "By default, for a small or ordered table with no --test."
         ),
     ] = None,
+    balance: Annotated[
+        bool | None,
+        Option(
+            help="Make each class count as much as any other. "
+            "By default, for an ordered log that is mostly one class."
+        ),
+    ] = None,
     skip_bad_rows: SkipBadRows = False,
     seed: Seed = 0,
     settings: Annotated[
@@ -69,6 +76,7 @@ def command(
         test=test,
         ordered=ordered,
         holdout=holdout,
+        balance=balance,
         skip_bad_rows=skip_bad_rows,
         seed=seed,
         settings=dict(map(_setting, settings or [])),
