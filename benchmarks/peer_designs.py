@@ -14,6 +14,7 @@ from pathlib import Path
 
 import numpy as np
 
+POINTS = 6
 # With its pipeline registers made plain wires, conifer answers in one clock, in fewer cells.
 CONIFER_TOP = """
 module scores(input [{x_bits}-1:0] x, output [{y_bits}-1:0] y);
@@ -27,13 +28,13 @@ endmodule
 """
 
 
-def front(tries, points):
+def front(tries):
     """Of `(size, held-out accuracy, ...)`, a spread of those that beat all smaller ones."""
     best = []
     for each in sorted(tries, key=lambda each: (each[0], -each[1])):
         if each[1] > (best[-1][1] if best else 0.7):
             best.append(each)
-    return [best[k] for k in np.unique(np.linspace(0, len(best) - 1, points).round().astype(int))]
+    return [best[k] for k in np.unique(np.linspace(0, len(best) - 1, POINTS).round().astype(int))]
 
 
 def describe(folder, top, codes, bits, score_bits, classes, signed, settings, held_out):
@@ -79,7 +80,7 @@ def conifer_designs(x, y, held, x_test, out):
             again = clone(model).set_params(n_estimators=rounds)
             tries.append((size, np.mean(answers == y[held]), bits, again))
 
-    for number, (_, held_out, bits, model) in enumerate(front(tries, 14)):
+    for number, (_, held_out, bits, model) in enumerate(front(tries)):
         folder = out / str(number)
         model.fit(coded(x, bits) / 2 ** (bits - 5), y)
         config = conifer.backends.vhdl.auto_config()
@@ -149,7 +150,7 @@ def da4ml_designs(x, y, held, x_test, out):
         callbacks = [price, keras.callbacks.LambdaCallback(on_epoch_end=note)]
         model.fit(x[rows], y[rows], 128, epochs, verbose=0, callbacks=callbacks)
 
-    for number, (_, held_out, model, weights, settings) in enumerate(front(tries, 6)):
+    for number, (_, held_out, model, weights, settings) in enumerate(front(tries)):
         folder = out / str(number)
         model.set_weights(weights)
         trace_minmax(model, x)

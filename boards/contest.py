@@ -52,32 +52,29 @@ def contest(
     runs = [partial(_run, training, test, *p, seed) for p in pairings for seed in seeds]
     floats = [partial(_reference, training, test, name, seeds[0]) for name in _REFERENCES]
     done = iter(_in_parallel("Training", [*runs, *floats], jobs))
-    entries, refusals = [], []
-    for family, budget in pairings:
-        results = [next(done) for _ in seeds]
-        if refusal := next((each for each in results if isinstance(each, InputError)), None):
-            refusals.append(f"{family} at {budget:,} cells: {refusal}")
-        else:
-            entries.append(_merged(results))
-    require(entries, "no family could be trained. " + "".join(refusals[:1]))
+    merged = [_merged([next(done) for _ in seeds]) for _ in pairings]
     references = dict(zip(_REFERENCES, done, strict=True))
-    builds = [partial(_built, entry, board) for entry in entries]
-    entries = _in_parallel("Measuring circuits", builds, jobs)
+    builds = [partial(_built, training, test, seeds, board, each) for each in merged]
+    results = _in_parallel("Measuring circuits", builds, jobs)
+    entries = [each for each in results if isinstance(each, Entry)]
+    refusals = [each for each in results if isinstance(each, str)]
+    require(entries, "no family could be trained. " + "".join(refusals[:1]))
     return Standings(entries, test, _baseline(training, test), references), refusals
 
 
 def _run(
-    training: Examples, test: Examples, family: str, budget: int, seed: int
-) -> Entry | InputError:
-    """One seed. Its cells are an estimate, since only the median seed is worth building."""
-    trainer = estimator(family, training.task, cells=budget, random_state=seed)
+    training: Examples, test: Examples, family: str, budget: int, seed: int, packed: bool = False
+) -> Entry | str:
+    """One seed, or why it was refused. Unless `packed`, it meets the budget only by estimate."""
     started = time.process_time()  # not the clock, which would count the other jobs
     try:
-        network = trainer.fit_examples(training).network_
-        if estimate_cells(network) > budget:
+        if packed:
             network = fit(training, family, budget, seed=seed).network
+        else:
+            trainer = estimator(family, training.task, cells=budget, random_state=seed)
+            network = trainer.fit_examples(training).network_
     except InputError as refusal:
-        return refusal
+        return f"{family} at {budget:,} cells: {refusal}"
     seconds = time.process_time() - started
     draws = [partial(np.random.default_rng, [seed, draw]) for draw in range(_DRAWS)]
     noisy = {
@@ -95,12 +92,29 @@ def _run(
     )
 
 
-def _built(entry: Entry, board: Board | None) -> Entry:
+def _built(
+    training: Examples,
+    test: Examples,
+    seeds: Sequence[int],
+    board: Board | None,
+    entry: Entry | str,
+) -> Entry | str:
+    """With measured cells and Fmax. If packing breaks the budget, every seed is fitted again."""
+    if isinstance(entry, str):
+        return entry
+    if (cells := toolchain.core_cells(entry.network)) > entry.budget:
+        runs = [_run(training, test, entry.family, entry.budget, seed, True) for seed in seeds]
+        return _built(training, test, seeds, board, _merged(runs))
     fmax = core_fmax_mhz(entry.network, board) if board else None
-    return replace(entry, core_cells=toolchain.core_cells(entry.network), fmax_mhz=fmax)
+    return replace(entry, core_cells=cells, fmax_mhz=fmax)
 
 
-def _merged(runs: list[Entry]) -> Entry:
+def _merged(results: list[Entry | str]) -> Entry | str:
+    """The median seed, with the merits and damage of them all; or the first refusal."""
+    runs = [each for each in results if isinstance(each, Entry)]
+    if len(runs) < len(results):
+        return next(each for each in results if isinstance(each, str))
+
     def mean(curves: list[dict[float, float]]) -> dict[float, float]:
         return {level: float(np.mean([curve[level] for curve in curves])) for level in curves[0]}
 

@@ -6,10 +6,21 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-from lutwise import Bits, Feature, InputError, Lookup, Network, Threshold, compare, score
+from lutwise import (
+    AnnealClassifier,
+    Bits,
+    Feature,
+    InputError,
+    Lookup,
+    Network,
+    Threshold,
+    compare,
+    score,
+)
 from lutwise.boards.timing import core_fmax_mhz
 from lutwise.boards.toolchain import core_cells
 from lutwise.cli import main
+from lutwise.pymodel.cost import estimate_cells
 from lutwise.pymodel.examples import Examples
 from lutwise.pymodel.robustness import with_flips, with_noise
 from lutwise.pymodel.standings import Entry, Standings, is_within_noise
@@ -86,6 +97,23 @@ def test_other_tasks_hold_out_stretches_of_time(task, tmp_path):
 def test_bad_input_is_refused_before_any_training(tmp_path, settings, message):
     with pytest.raises(InputError, match=message):
         compare(table(tmp_path / "a.csv", "a,b", [0, 1, 1], [1, 0, 0]), **settings)
+
+
+def test_an_entry_that_packs_over_its_budget_is_fitted_again(tmp_path, monkeypatch):
+    real = AnnealClassifier._train
+    budgets = iter([2000])  # the first training overspends, as if its estimate had been short
+
+    def careless(self, examples, rng):
+        self.cells = next(budgets, self.cells)
+        networks.append(real(self, examples, rng))
+        return networks[-1]
+
+    networks = []
+    monkeypatch.setattr(AnnealClassifier, "_train", careless)
+    x, y = np.random.default_rng(0).integers(0, 64, (2, 100))
+    data = table(tmp_path / "a.csv", "x,y,above", x, y, 1 * (x > y))
+    found = compare(data, families=["anneal"], cells=8, seeds=1, fmax=False, jobs=1)
+    assert estimate_cells(networks[0]) > 8 >= found.winner.core_cells
 
 
 def right(*counts, rows=1000):

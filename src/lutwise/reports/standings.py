@@ -103,12 +103,19 @@ def _against_cells(standings: Standings) -> Html:
         for family in dict.fromkeys(entry.family for entry in standings.entries):
             own = [entry for entry in standings.entries if entry.family == family]
             own.sort(key=lambda entry: entry.core_cells)
-            scores = np.array([(min(e.accuracies), e.accuracy, max(e.accuracies)) for e in own]).T
-            cells, bars = [entry.core_cells for entry in own], np.diff(scores, axis=0).clip(0)
-            axes.errorbar(cells, scores[1], bars, capsize=3, label=family, **_look(family))
+            ends = np.array([(min(e.accuracies), e.accuracy, max(e.accuracies)) for e in own]).T
+            cells, bars = [entry.core_cells for entry in own], np.diff(ends, axis=0).clip(0)
+            axes.errorbar(cells, ends[1], bars, capsize=3, label=family, **_look(family))
         lines = {**standings.references, _baseline_name(standings): standings.baseline.mean()}
         for (name, score), style in zip(lines.items(), ("--", "-.", ":"), strict=True):
-            axes.axhline(score, color="grey", linestyle=style, linewidth=1, label=name)
+            label = f"{name}, {_score(standings, score)}"
+            axes.axhline(score, color="grey", linestyle=style, linewidth=1, label=label)
+        # A baseline far below would squash the rest, so it may be left to the legend.
+        scores = [score for entry in standings.entries for score in entry.accuracies]
+        low, high = min(*scores, *standings.references.values()), max(*scores, *lines.values())
+        if standings.baseline.mean() < low - (high - low) - 0.1:
+            margin = 0.005 + (high - low) / 15
+            axes.set_ylim(low - margin, high + margin)
         axes.set(xscale="log", xlabel="Logic cells, as packed")
         axes.xaxis.set_major_locator(LogLocator(subs=(1, 2, 3, 5, 7)))
         axes.xaxis.set_major_formatter(FuncFormatter(lambda cells, _: f"{cells:,.0f}"))
@@ -149,7 +156,7 @@ def _mistakes(standings: Standings, entries: list[Entry]) -> Html:
         return tag("div", note, table(["Output", *(entry.family for entry in entries)], rows))
     most = 3 if len(test.classes) <= _MOST_CLASSES_NUMBERED else 2
     across, down, side = min(len(entries), most), -(-len(entries) // most), 9 / most
-    with canvas(side * across, side * down) as figure:
+    with canvas(side * across, 1.1 * side * down) as figure:
         for place, entry in enumerate(entries, 1):
             axes = figure.add_subplot(down, across, place)
             axes.set_title(f"{entry.family}, {entry.core_cells:,} cells")
