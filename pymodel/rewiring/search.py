@@ -72,7 +72,7 @@ def _for_pictures(trials: Trials, recipe: Recipe) -> Recipe:
     recipe = recipe.but(cells=min(cells, _MOST_TRIAL_CELLS), doubt=0.3, locality=locality)
     sources = [Source(0.12, lean=lean) for lean in (True, False)]
     recipe = trials.best([replace(recipe, source=source) for source in sources], 0.08)
-    sources = [replace(recipe.source, strength=strength) for strength in (0.12, 0.4, 0)]
+    sources = [replace(recipe.source, strength=strength) for strength in (0.12, 0.4)]
     recipe = trials.best([replace(recipe, source=source) for source in sources], 0.08)
     recipe = trials.best([recipe.but(sharpness=sharpness) for sharpness in (0.62, 1.3)], 0.07)
     recipe = trials.best([recipe, recipe.but(voting=0.52)], 0.04)
