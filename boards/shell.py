@@ -9,7 +9,7 @@ from .catalog import Board
 from .design import Design, uart_pins
 
 FIXED_CELLS = 110  # the two UARTs with their checksums, at most
-_CROWDED = 0.7  # of the chip's cells: past this, spare block RAM holds the row
+_CROWDED = 1.0  # of the chip's cells: past this, spare block RAM holds the row
 
 
 def shell_design(network: Network, board: Board, clock_hz: int) -> Design:
