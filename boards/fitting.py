@@ -2,8 +2,6 @@
 
 from pathlib import Path
 
-import numpy as np
-
 from ..hdl.frames import BRAM_BITS
 from ..pymodel.circuit.gates import Ram
 from ..pymodel.circuit.lowering import lower
@@ -87,10 +85,10 @@ def refuse_hopeless(network: Network, board: Board) -> None:
 def least_brams(network: Network) -> int:
     """Each table has its own address, so it needs whole block RAMs, each 4096 bits, 16 wide."""
     rams = [gate.table for gate, _ in lower(network).gates if isinstance(gate, Ram)]
-    columns = [
-        np.unique(table[:, table.any(axis=0) & ~table.all(axis=0)], axis=1) for table in rams
-    ]
-    return sum(-(-max(256, len(table)) * table.shape[1] // 4096) for table in columns)
+    widths = [len({c.tobytes() for c in table.T if c.any() and not c.all()}) for table in rams]
+    return sum(
+        -(-max(256, len(table)) * width // 4096) for table, width in zip(rams, widths, strict=True)
+    )
 
 
 def check_fit(usage: Usage, board: Board, core: Usage | None = None, about: str = "") -> None:

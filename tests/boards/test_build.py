@@ -41,8 +41,9 @@ def voters(count, inputs=64):
 def ripple(length):
     """One table after another, which no placement can make fast."""
     truth = [0, 1, 1, 0, 1, 0, 0, 1, 1, 0, 0, 1, 0, 1]
-    layers = [Lookup([[0, 1, 2, 3 + k]], [[*truth, k % 2, 0]]) for k in range(length)]
-    return Network([Feature(name) for name in "abcd"], layers, Bits([3 + length], ["y"]))
+    wires = [[k % 6, (k + 1) % 6, (k + 3) % 6, 6 + k] for k in range(length)]
+    layers = [Lookup([own], [[*truth, 1, 0]]) for own in wires]
+    return Network([Feature(name) for name in "abcdefg"], layers, Bits([6 + length], ["y"]))
 
 
 @pytest.fixture(scope="module")
@@ -97,7 +98,7 @@ def test_block_ram_and_feedback_work_in_the_bitstream(random_network, monkeypatc
 
 def test_a_full_chip_is_routed_with_its_row_in_block_ram(tmp_path, monkeypatch):
     monkeypatch.setattr(closure, "_EFFORTS", ((10, 0), closure._EFFORTS[0]))  # the first fails
-    network = voters(130)
+    network = voters(137)
     crowded = build(network, "icestick", tmp_path)
     assert crowded.cells > 0.95 * 1280
     assert (crowded.brams, crowded.clock_mhz) == (4, 12)
@@ -142,7 +143,7 @@ def test_a_failed_tool_is_quoted_and_leaves_no_stale_wiring(built, earlier, monk
     assert not (earlier / "wiring.txt").exists()
 
 
-@pytest.mark.parametrize("count", [170, 900])
+@pytest.mark.parametrize("count", [150, 900])
 def test_a_design_that_does_not_fit_gets_one_message(built, earlier, count):
     message = r"needs (about )?\d+ logic cells.*chip has 1280.*--board icestick.*hx8k"
     with pytest.raises(InputError, match=message):
