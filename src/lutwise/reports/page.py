@@ -34,6 +34,7 @@ table { border-collapse: collapse; font-size: .9rem; font-variant-numeric: tabul
 th, td { padding: .25rem .7rem; text-align: right; border-bottom: 1px solid #e6e9ec }
 th { vertical-align: bottom } td { white-space: nowrap }
 th:first-child, td:first-child, .words th, .words td { text-align: left }
+.words td { white-space: normal; vertical-align: top }
 tr.marked { background: #eef6fb; font-weight: 600 }
 dl { display: flex; flex-wrap: wrap; gap: .8rem 2.2rem }
 dt, figcaption { color: #56606a; font-size: .9rem }

@@ -123,7 +123,8 @@ def regions(
         x, y = (in_units(f, codes[shown, k]) for f, k in zip(features, pair, strict=True))
         size = float(np.clip(4000 / len(x), 6, 60))
         ink = "grey" if targets is None else inks
-        axes.scatter(x, y, s=size, c=ink, edgecolors="white", linewidths=0.3, rasterized=size < 10)
+        dots = axes.scatter(x, y, s=size, c=ink, edgecolors="white", linewidths=0.3)
+        dots.set(clip_on=False, rasterized=size < 10)
     for feature, axis, each in zip(features, (axes.xaxis, axes.yaxis), ticks, strict=True):
         if feature.categories or len(each) <= 8:
             axis.set_ticks(

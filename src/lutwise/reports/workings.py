@@ -81,7 +81,7 @@ class Workings:
         features, names = network.features, self._names
         values = [_value(*each) for each in zip(features, row.get("codes", ()), strict=False)]
         yield _sheet(
-            "Inputs. Sums read the code, which counts up from the low end of the range",
+            "Inputs. Sums read the code, counted up from the low end; x>>3 drops its 3 low bits",
             input=names[: len(features)],
             bits=[feature.bits for feature in features],
             range=[self._range(feature) for feature in features],
