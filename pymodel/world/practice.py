@@ -12,10 +12,10 @@ from .course import ROUTE_STEP_M, Course
 from .outings import PID, TABLE, TEACHER, drive_all, rules
 from .physics import FINISHED, TILE_M
 from .situations import Situations
-from .world import World, capped_speed
+from .world import LAP_LIMIT_S, World, capped_speed
 
 LEGS = 4  # of each course; short outings try more controllers in the same time
-_ROOM_S = 8
+_LEG_S = {"line": LAP_LIMIT_S, "avoid": 20, "wall": 8}  # an avoider takes longer to find trouble
 _ROOM_MARGIN_M = 0.03  # in practice, coming this near counts as hitting
 # On a track and in a room: a good pace in m/s, which costs nothing; how much pace matters; and how
 # much risk does. Failures are too rare to learn from alone, but risk shows in every outing.
@@ -43,7 +43,7 @@ class Practice:
             "`floor = false` on each sensor that looks ahead, or `lost_ms = 0` under [timing]",
         )
         self.robot, self.situations, self.careful = robot, Situations(robot), careful
-        self.world, self.legs = World(robot, courses, _ROOM_S), LEGS
+        self.world, self.legs = World(robot, courses, _LEG_S[robot.task]), LEGS
         if robot.task != "line":
             self.world.body["radius"] += _ROOM_MARGIN_M
             self.world.body["reach"] += _ROOM_MARGIN_M
@@ -85,7 +85,7 @@ class Practice:
         good_m_s, haste, care = _TRACK_COSTS if task == "line" else _ROOM_COSTS
         metres = outings["progress"].clip(1) * (TILE_M if task == "avoid" else ROUTE_STEP_M)
         slowness = np.log(min(capped_speed(self.robot), good_m_s) * seconds / metres)
-        done = outings["progress"] / outings["due"] if task == "line" else seconds / _ROOM_S
+        done = outings["progress"] / outings["due"] if task == "line" else seconds / _LEG_S[task]
         cost = haste * slowness + self.careful * care * outings["risk"]
         return np.asarray(np.where(outings["ending"] == FINISHED, cost, _FAILURE - done))
 

@@ -8,7 +8,7 @@ from types import SimpleNamespace
 import numpy as np
 import pytest
 
-from lutwise import Feature, Levels, Lookup, Network, Vote
+from lutwise import Feature, Levels, Lookup, Network, Robot, Vote, coach
 from lutwise.hdl.robot import RobotCircuit, motors
 from lutwise.pymodel.errors import CheckError
 from lutwise.pymodel.robot import Motors, Sensor
@@ -148,3 +148,10 @@ def test_sonars_are_read(plain, stories, clock_hz, tolerance):
         **{"rows": [(2, 254, 100), (255, 17, 3)], "settle_ms": 78, "tolerance": tolerance},
         silences={0: (0, 81), 2: (0, 81)},
     )
+
+
+def test_a_coached_network_in_block_ram_answers_in_one_clock():
+    robot, rows = Robot.example(), np.random.default_rng(0).permutation(PATTERNS * 6).tolist()
+    network = coach(robot, effort=0)
+    assert network.layers[0].block_ram
+    tell("answers_in_one_clock", robot, network, 400_000, rows=rows)

@@ -91,7 +91,7 @@ def _race(demo: "Demo") -> Html:
         "annealed on lap time. The threshold neurons were trained on a log of its driving. The "
         "PID has the same sensors, speed cap and memory of the line's side, and was tuned by the "
         "same optimiser on the same tracks. It holds one base speed, while the networks brake; a "
-        "PID that is also given a brake is about as fast as they are.",
+        "PID that is also given a brake comes much closer.",
         table(["", "Finished", "Mean lap", "Time saved", "Circuit's wrong answers"], rows, [0]),
         _laps(trial),
     )
