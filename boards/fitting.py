@@ -2,7 +2,6 @@
 
 from pathlib import Path
 
-from ..hdl.frames import BRAM_BITS
 from ..pymodel.circuit.gates import Ram
 from ..pymodel.circuit.lowering import lower
 from ..pymodel.cost import estimate_cells
@@ -56,12 +55,9 @@ def usable_cells(board: str | Board) -> int:
     return int(_FILL * find_board(board).cells)
 
 
-def core_budget(board: str | Board, input_bits: int = 0) -> int:
-    """What that leaves for a core, with a cell for each input bit that it reads.
-
-    Of so many `input_bits`, those that block RAM can hold take no cell, and are given back.
-    """
-    return usable_cells(board) - FIXED_CELLS + min(input_bits, BRAM_BITS * find_board(board).brams)
+def core_budget(board: str | Board) -> int:
+    """What that leaves for a core and for the cells that hold its input bits."""
+    return usable_cells(board) - FIXED_CELLS
 
 
 def synthesise_design(design: Design, board: Board, folder: Path, divider: int = 1) -> Usage:

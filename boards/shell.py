@@ -9,7 +9,6 @@ from .catalog import Board
 from .design import Design, uart_pins
 
 FIXED_CELLS = 110  # the two UARTs with their checksums, at most
-_CROWDED = 1.0  # of the chip's cells: past this, spare block RAM holds the row
 
 
 def shell_design(network: Network, board: Board, clock_hz: int) -> Design:
@@ -36,9 +35,9 @@ def shell_cells(network: Network, board: Board) -> int:
 
 
 def row_brams(network: Network, board: Board) -> int:
-    """How many block RAMs hold the row. Cells are better while there is room: they place freely."""
+    """How many block RAMs hold the row: none, unless the chip has too few cells for it."""
     bits = len(ShellProtocol(network).read_bits)
-    if estimate_cells(network) + bits + FIXED_CELLS <= _CROWDED * board.cells:
+    if estimate_cells(network) + bits + FIXED_CELLS <= board.cells:
         return 0
     has_own = any(isinstance(layer, Lookup) and layer.block_ram for layer in network.layers)
     return 0 if has_own else min(board.brams, bits // BRAM_BITS)

@@ -192,7 +192,7 @@ def _search(
             if visits[back] < visit or (visits[back] == visit and cost < costs[back]):
                 costs[back], onward[back], visits[back] = cost, switch, visit
                 heapq.heappush(queue, np.int64(guess * 1024) << 20 | back)
-    _trace(wires, state, link, wire)
+    _trace(wires, state, link, int(wire))
     return made
 
 

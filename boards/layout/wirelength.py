@@ -15,7 +15,7 @@ from .lean import lean_kernel
 from .plan import Plan
 
 # For a tile's distance across, and up; for each tile reached; for the step to a neighbour.
-_ACROSS, _UP, _REACHED, _BESIDE = np.float32([0.4, 0.52, 0.8, 0.1])
+_ACROSS, _UP, _REACHED, _BESIDE = map(np.float32, (0.4, 0.52, 0.8, 0.1))
 _CROWDING = 0.03 * (np.arange(256) - 20).clip(0) ** 2  # for so many different nets in one tile
 _TOLL = 1.5  # for each of them, where wires are as scarce as usual
 _LOCAL_SHARE = 0.75  # of a wire's price, that goes by where it lies
