@@ -39,6 +39,12 @@ class Examples:
     def take(self, rows: Array) -> "Examples":
         return replace(self, codes=self.codes[rows], targets=self.targets[rows])
 
+    def thinned(self, most: float) -> "Examples":
+        """No more than so many rows, evenly spread."""
+        return (
+            self if len(self) <= most else self.take(np.arange(int(most)) * len(self) // int(most))
+        )
+
     def balanced(self) -> "Examples":
         """Rows of rare classes repeated in place, until each class counts about as much."""
         counts = np.bincount(self.targets[:, 0])

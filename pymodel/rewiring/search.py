@@ -17,6 +17,7 @@ from .trials import Recipe, Trials
 _PLENTY_OF_ROWS = 30_000  # past this, made-up rows add little to a table
 _MOST_TRIAL_ROWS = 60_000
 _MOST_TRIAL_CELLS = 2000  # for pictures, whose trials are slow
+_TRIAL_PICTURES = 9000
 _LARGE_CELLS = 3500  # past this, sweeps get fewer, to keep the time within minutes
 _ROUTABLE = 0.35  # the locality that lets a full chip be routed
 _SMALLEST_CELLS = 24
@@ -36,7 +37,8 @@ def best_descent(
         warnings.simplefilter("ignore", ConvergenceWarning)
         if effort:
             sample = examples.take(np.sort(rng.permutation(len(examples))[:_MOST_TRIAL_ROWS]))
-            trials = Trials(sample, pool_rows / (10 if examples.image else 4), rng, advance)
+            kept = _TRIAL_PICTURES * max(1, _MOST_TRIAL_CELLS / cells) if examples.image else np.inf
+            trials = Trials(sample, kept, pool_rows / (10 if examples.image else 4), rng, advance)
             recipe = (
                 _for_pictures(trials, recipe)
                 if examples.image
@@ -67,19 +69,17 @@ def _for_table(trials: Trials, recipe: Recipe, rows: int) -> Recipe:
 
 
 def _for_pictures(trials: Trials, recipe: Recipe) -> Recipe:
+    """Trials get fewer cells and far fewer rows, so that they overfit as the long run will."""
     cells = recipe.plan.cells
     locality = _ROUTABLE if recipe.plan.input_cells else 0.1
     recipe = recipe.but(cells=min(cells, _MOST_TRIAL_CELLS), doubt=0.3, locality=locality)
-    sources = [Source(0.12, lean=lean) for lean in (True, False)]
-    recipe = trials.best([replace(recipe, source=source) for source in sources], 0.08)
-    sources = [replace(recipe.source, strength=strength) for strength in (0.12, 0.4)]
-    recipe = trials.best([replace(recipe, source=source) for source in sources], 0.08)
-    recipe = trials.best([recipe.but(sharpness=sharpness) for sharpness in (0.62, 1.3)], 0.07)
-    recipe = trials.best([recipe, recipe.but(voting=0.52)], 0.04)
-    chosen = trials.smallest(_ladder(recipe), 0.03)
-    # A long run can learn from stronger distortions than a short one.
-    source = replace(recipe.source, strength=1.6 * recipe.source.strength)
-    return replace(recipe.but(cells=cells) if chosen == recipe else chosen, source=source)
+    recipe = trials.best([replace(recipe, source=Source(s)) for s in (0.18, 0.62)], 0.08)
+    lean = replace(recipe.source, lean=True)
+    recipe = trials.best([recipe, replace(recipe, source=lean)], 0.05)
+    recipe = trials.best([recipe.but(sharpness=sharpness) for sharpness in (0.65, 1.25)], 0.08)
+    recipe = trials.best([recipe, recipe.but(voting=0.52)], 0.05)
+    chosen = trials.smallest(_ladder(recipe), 0.04)
+    return recipe.but(cells=cells) if chosen == recipe else chosen
 
 
 def _ladder(recipe: Recipe) -> list[Recipe]:

@@ -47,6 +47,7 @@ class Trials:
     def __init__(
         self,
         examples: Examples,
+        most_kept: float,
         pool_rows: float,
         rng: np.random.Generator,
         advance: Callable[[float], None],
@@ -59,7 +60,7 @@ class Trials:
             splits = [(examples.take(folds != k), examples.take(folds == k)) for k in range(count)]
         self._held = [held for _, held in splits]
         self._held_rows = sum(map(len, self._held))
-        self._courses = [Course(kept, rng) for kept, _ in splits]
+        self._courses = [Course(kept.thinned(most_kept), rng) for kept, _ in splits]
         self._pool_rows, self._rng, self._advance = pool_rows, rng, advance
         self._pools: dict[Source, list[tuple[Cuts, Pool]]] = {}
         self._results: dict[Recipe, Result] = {}
