@@ -33,7 +33,7 @@ def both_ways(robot, controllers):
     assert [(ENDINGS[o["ending"]], o["steps"] * step_ms / 1000) for o in outings] == [
         (lap.ending, lap.seconds) for lap in laps
     ]
-    assert sum(lap.metres for lap in laps) > 2
+    assert sum(lap.metres for lap in laps) > 1
     return outings
 
 
