@@ -29,8 +29,8 @@ def best_descent(
 ) -> Descent:
     work = effort * min(3.5, (len(examples) / 5000) ** 0.5)
     pool_rows = work * (900_000 if examples.image else 250_000)
-    # More cells than this could only learn the rows by heart.
-    cells = min(cells, 100 + len(examples) * (len(examples.names) + 1 + 8 * bool(examples.image)))
+    cells_a_row = 10 if examples.image else 1 + len(examples.names)  # enough to learn it by heart
+    cells = min(cells, 100 + 10 * len(examples.classes) + cells_a_row * len(examples))
     batch_rows = 3000 + 3800 * work
     recipe = Recipe(Source(), Plan(cells, input_cells, sweeps=12, rows=0.37 * batch_rows))
     with progress("Training", 1) as advance, threadpool_limits(1), warnings.catch_warnings():

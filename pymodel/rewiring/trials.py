@@ -16,6 +16,7 @@ from .cuts import Cuts
 from .descent import Descent, Plan
 from .goal import Goal
 from .teachers import TEACHERS
+from .truth import is_complete
 
 _FEWEST_TO_HOLD_OUT = 40
 _ENOUGH_HELD_OUT = 400
@@ -42,7 +43,7 @@ class Result(NamedTuple):
 
 
 class Trials:
-    """A table too small to spare any rows is judged on those that it learned from."""
+    """A truth table, or one too small to spare any rows, is judged on the rows that it learned."""
 
     def __init__(
         self,
@@ -52,7 +53,7 @@ class Trials:
         rng: np.random.Generator,
         advance: Callable[[float], None],
     ) -> None:
-        self.holds_out = len(examples) >= _FEWEST_TO_HOLD_OUT
+        self.holds_out = len(examples) >= _FEWEST_TO_HOLD_OUT and not is_complete(examples)
         splits = [(examples, examples)]
         if self.holds_out:
             folds = examples.folds(_FOLDS, rng)

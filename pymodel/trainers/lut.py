@@ -2,11 +2,13 @@
 
 import numpy as np
 
+from ..cost import estimate_cells
 from ..errors import require, within
 from ..examples import Examples
 from ..network import Network
 from ..rewiring.descent import Descent
 from ..rewiring.search import best_descent
+from ..rewiring.truth import written_out
 from .estimator import NetworkClassifier, NetworkEstimator, NetworkRegressor
 
 USUAL_CELLS = 2000
@@ -56,7 +58,10 @@ class _Lut(NetworkEstimator):
             f"the smallest lut network takes {descent.cells()} logic cells, and the budget is "
             f"{cells}; allow more cells",
         )
-        return descent.network()
+        learned, exact = descent.network(), written_out(examples)
+        if not exact or estimate_cells(exact) + self.input_cells * len(examples.features) > cells:
+            return learned
+        return max(learned, exact, key=lambda each: (examples.score(each), -estimate_cells(each)))
 
 
 class LutClassifier(_Lut, NetworkClassifier):

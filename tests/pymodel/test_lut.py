@@ -47,6 +47,17 @@ def test_a_truth_table_is_learned_whole():
     assert (LutClassifier().fit(rows, bits).predict(rows) == bits).all()
 
 
+@pytest.mark.parametrize("classes", [2, 3])
+def test_parity_is_learned_from_its_truth_table(classes):
+    rows = np.array([*product((0, 1), repeat=8)])
+    assert (
+        quick(cells=60)
+        .fit(rows, rows.sum(axis=1) % classes)
+        .score(rows, rows.sum(axis=1) % classes)
+        == 1
+    )
+
+
 def test_levels_follow_a_curve_and_a_constant():
     def curve(x):
         return np.c_[100 + 30 * np.sin(2 * x[:, 0]) + 10 * x[:, 1], np.full(len(x), 7)]
