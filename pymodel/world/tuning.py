@@ -34,7 +34,8 @@ def tune(
     # Few settings need few probes and rounds. They spend the same laps on judging each one better.
     pairs = min(_PAIRS, size)
     rounds = max(1, round(_ROUNDS * effort * pairs / _PAIRS))
-    stages = np.geomspace(*np.transpose([_REACH, _STRIDE, _LEGS]), _SCHEDULE.steps * rounds)
+    firsts, lasts = np.transpose([_REACH, _STRIDE, _LEGS])
+    stages = np.geomspace(firsts, lasts, _SCHEDULE.steps * rounds)
     steps = iter(np.split(stages * [1, 1, (_PAIRS / pairs) ** 2], _SCHEDULE.steps))
 
     def cost(settings: Floats) -> float:
