@@ -15,7 +15,7 @@ from ..pymodel.files import PathLike
 from ..pymodel.heads import Vote
 from ..pymodel.network import Network
 from ..pymodel.progress import log
-from ..pymodel.scoring import Score
+from ..pymodel.scoring import LOPSIDED, Score
 from ..pymodel.trainers.families import find_family
 from .budget import check_budget, fit
 from .catalog import Board
@@ -140,4 +140,4 @@ def _is_lopsided_log(examples: Examples) -> bool:
     """A driver who steers by taps holds "straight" most of the time, even in a bend."""
     if not examples.ordered or examples.task != "vote":
         return False
-    return bool(np.bincount(examples.targets[:, 0]).max() > 0.6 * len(examples))
+    return bool(np.bincount(examples.targets[:, 0]).max() > LOPSIDED * len(examples))

@@ -15,6 +15,7 @@ from .heads import Label
 from .network import Network
 
 Model = Network | PathLike  # or, from Python, a fitted estimator or what `train` returned
+LOPSIDED = 0.6  # of the rows, in one class
 
 
 @dataclass(frozen=True)
@@ -61,7 +62,10 @@ class Score:
         # Rounded down, so that 100% means that no row was wrong.
         share = int(self.accuracy * 10_000 + 1e-6) / 10_000
         guess = f" (the commonest class alone: {self.baseline:.2%})" if self.baseline else ""
-        return f"Accuracy {share:.2%} on {rows}{guess}"
+        line = f"Accuracy {share:.2%} on {rows}{guess}"
+        if self.baseline and self.baseline > LOPSIDED:  # where accuracy alone says little
+            line += f"; {np.mean([*self.recall.values()]):.2%} with each class counted equally"
+        return line
 
     def __str__(self) -> str:
         return self.describe()

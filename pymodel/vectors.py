@@ -84,7 +84,7 @@ def _at_cuts(network: Network, bases: Ints, rng: Generator) -> Ints:
     wires, values = np.array(sorted(trials)).T
     # Sorted by feature and dealt round, so that no two trials of one feature share a row.
     count = max(2 * len(bases), np.bincount(wires).max())
-    rows = bases[rng.permutation(count) % len(bases)]
+    rows: Ints = bases[rng.permutation(count) % len(bases)]
     turns = np.arange(max(count, len(wires)))
     rows[turns % count, wires[turns % len(wires)]] = values[turns % len(wires)]
     return rows

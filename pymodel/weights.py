@@ -1,6 +1,7 @@
 """Weighted sums of signals, which threshold neurons and two of the heads are made of."""
 
 from dataclasses import dataclass, field
+from typing import cast
 
 import numpy as np
 
@@ -19,7 +20,7 @@ class Weighted:
 
     wires: Ints
     weights: Ints
-    drops: Ints = field(default=(), kw_only=True)  # type: ignore[assignment]  # frozen below
+    drops: Ints = field(default=cast(Ints, ()), kw_only=True)  # frozen into an array below
 
     def _freeze_weights(self, sums: int | str) -> None:
         freeze(self, "wires", "wires")
