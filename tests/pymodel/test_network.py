@@ -45,7 +45,15 @@ def answers(network, codes):
 def test_numpy_agrees_with_plain_python(random_network, seed):
     network = random_network(seed)
     tops = [feature.top for feature in network.features]
-    codes = np.random.default_rng(seed).integers(0, np.add(tops, 1), (67, len(tops)))
+    codes = np.random.default_rng(seed).integers(0, np.add(tops, 1), (63 + seed % 5, len(tops)))
+    assert network.evaluate(codes).tolist() == list(answers(network, codes))
+
+
+def test_many_votes_are_counted_in_many_batches(monkeypatch):
+    monkeypatch.setattr("lutwise.pymodel.network._BATCH_SIGNAL_ROWS", 1)
+    head = Vote(range(60), np.eye(3, dtype=int).repeat(20, axis=1), [0, 1, -1], "abc")
+    network = Network([Feature(f"x{k}") for k in range(60)], [], head)
+    codes = np.random.default_rng(0).integers(0, 2, (200, 60))
     assert network.evaluate(codes).tolist() == list(answers(network, codes))
 
 
