@@ -12,7 +12,7 @@ from .weights import Weighted
 CELL_WIRES = 4  # inputs of an iCE40 logic cell
 MAX_TUPLE = 64
 MAX_ADDRESS_BITS = 16
-_CACHED_BYTES = 1 << 19
+_CACHED_BYTES = 1 << 20
 
 
 @dataclass(frozen=True, eq=False)
@@ -98,20 +98,10 @@ class Lookup:
         if self.address_bits > CELL_WIRES:
             entries = self.tables[np.arange(len(self.wires))[:, None], self.addresses(signals)]
             return pack(entries.transpose(0, 2, 1).reshape(self.outputs, signals.rows))
-        planes = np.ascontiguousarray(self._address_planes(signals))
-        unit = np.uint8 if planes.shape[-1] % 8 else np.uint64  # whole batches go 64 rows at a time
-        words, entries = planes.view(unit), self.tables.transpose(1, 0, 2)[..., None] * ~unit(0)
-        answers = np.empty((*entries.shape[1:3], words.shape[-1]), unit)
-        step = 1 + _CACHED_BYTES // (1 + entries[:, 0].size * planes.shape[-1])
-        for start in range(0, len(answers), step):
-            left = entries[:, start : start + step]
-            # As in a logic cell, each address bit in turn picks half of the entries that remain.
-            for plane in words[:, start : start + step, None]:
-                picked = (left[::2] ^ left[1::2]) & plane
-                picked ^= left[::2]
-                left = picked
-            answers[start : start + step] = left[0]
-        return answers.view(np.uint8).reshape(self.outputs, planes.shape[-1])
+        planes = self._address_planes(signals)
+        step = 1 + _CACHED_BYTES // (1 + self.tables[0].size * planes.shape[-1])
+        parts = (slice(start, start + step) for start in range(0, len(self.tables), step))
+        return np.concatenate([_look_up(self.tables[part], planes[:, part]) for part in parts])
 
     def _address_planes(self, signals: Signals) -> Array:
         planes = signals.planes(self.wires.T)
@@ -140,6 +130,22 @@ class Threshold(Weighted):
 
 
 Layer = Encoder | Lookup | Threshold
+
+
+def _look_up(tables: Array, planes: Array) -> Array:
+    """As in a logic cell, each address bit in turn picks half of the entries that remain."""
+    neurons, _, width = tables.shape
+    first, *others = planes
+    # By the first bit alone, a pair of entries gives 0, not that bit, that bit, or 1.
+    choices = np.concatenate([first & 0, ~first, first, first | 255])
+    pairs = (tables[:, ::2] + 2 * tables[:, 1::2]).transpose(1, 0, 2)
+    left = choices.take(pairs * neurons + np.arange(neurons)[:, None], axis=0)
+    for plane in others:
+        picked = left[::2] ^ left[1::2]
+        picked &= plane[:, None]
+        picked ^= left[::2]
+        left = picked
+    return left.reshape(neurons * width, planes.shape[-1])
 
 
 def _depth(nested: object) -> int:

@@ -19,7 +19,7 @@ from .signals import Signals, as_ints, pack
 MAX_FEATURES = 20_000
 MAX_SIGNALS = 1_000_000
 MAX_LAYERS = 1000
-_BATCH_SIGNAL_ROWS = 1 << 23  # keeps a batch's signals in the processor's cache
+_BATCH_SIGNAL_ROWS = 1 << 22  # keeps a batch's signals in the processor's cache
 
 
 @dataclass(frozen=True, eq=False)

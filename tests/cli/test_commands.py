@@ -242,3 +242,20 @@ def test_quick_commands_load_no_slow_library(arguments, slow, data, model, tmp_p
 def test_a_saved_model_answers_alike_in_a_new_process(data, model):
     done = subprocess.run([*COMMAND, "predict", model, data, "--json"], capture_output=True)
     assert json.loads(done.stdout)["predictions"] == predict(Network.load(model), data).tolist()
+
+
+def test_a_ctrl_c_that_lands_in_a_finaliser_still_stops_the_program():
+    script = """
+import sys, time
+from lutwise.cli import main
+main()
+class Unlucky:
+    def __del__(self):
+        raise KeyboardInterrupt
+try:
+    Unlucky()
+    time.sleep(30)
+except KeyboardInterrupt:
+    sys.exit(130)
+"""
+    assert subprocess.run([sys.executable, "-c", script, "--version"]).returncode == 130

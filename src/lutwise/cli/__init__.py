@@ -14,6 +14,7 @@ import sys
 from collections.abc import Callable, Sequence
 from importlib import import_module
 from pkgutil import iter_modules
+from threading import Timer
 from typing import Annotated, Any
 
 import typer
@@ -38,6 +39,7 @@ def main(argv: Sequence[str] | None = None) -> int:
     if argv is None:
         argv = sys.argv[1:]
         signal.signal(signal.SIGTERM, signal.default_int_handler)  # clean up as for Ctrl-C
+        sys.unraisablehook = _interrupt_again
         if isinstance(sys.stdout, io.TextIOWrapper):  # labels come in any script
             sys.stdout.reconfigure(encoding="utf-8", errors="surrogateescape")
     log, handler = logging.getLogger("lutwise"), _Stderr()
@@ -50,6 +52,14 @@ def main(argv: Sequence[str] | None = None) -> int:
     finally:
         log.removeHandler(handler)
     return 0
+
+
+def _interrupt_again(lost: Any) -> None:
+    """Python drops a Ctrl-C that lands in a finaliser, and Amaranth runs thousands of those."""
+    if isinstance(lost.exc_value, KeyboardInterrupt):
+        Timer(0.01, os.kill, (os.getpid(), signal.SIGTERM)).start()
+    else:
+        sys.__unraisablehook__(lost)
 
 
 class _Stderr(logging.Handler):
