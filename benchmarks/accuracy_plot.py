@@ -43,7 +43,7 @@ def plot(results, peers, path):
             text = {
                 "fontsize": 8,
                 "color": "#555555",
-                "xytext": (3, 4),
+                "xytext": (3, -11),
                 "textcoords": "offset points",
             }
             if tables:
@@ -57,7 +57,10 @@ def plot(results, peers, path):
                 (lines[label],) = axes.plot(*zip(*sorted(points), strict=True), **STYLES[label])
         axes.margins(0.3, 0.2)
         low, high = axes.get_xlim()
-        ticks = [m * 10**e for e in range(6) for m in ((1, 2, 5) if high < 30 * low else (1,))]
+        multiples = (
+            (1, 1.5, 2, 3, 5, 7) if high < 6 * low else (1, 2, 5) if high < 30 * low else (1,)
+        )
+        ticks = [m * 10**e for e in range(6) for m in multiples]
         axes.set_xticks([tick for tick in ticks if low <= tick <= high])
         axes.xaxis.set(major_formatter=ScalarFormatter(), minor_formatter=NullFormatter())
         axes.spines[["top", "right"]].set_visible(False)
