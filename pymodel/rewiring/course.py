@@ -57,7 +57,8 @@ class Course:
         examples, rng = self.goal.examples, self._rng
         cuts = self._cuts.free() if source.lean else self._cuts
         size = max(len(examples), size * bool(source.strength))
-        size = WORD * words_for(int(min(size, _MOST_POOL_BITS / len(cuts))))
+        row_bits = max(len(cuts), 64 * self.goal.outputs)
+        size = WORD * words_for(int(min(size, _MOST_POOL_BITS / row_bits)))
         turns = range(-(-size // len(examples)))
         origins = np.concatenate([rng.permutation(len(examples)) for _ in turns])[:size]
         teachers = self.teachers(source.teachers)

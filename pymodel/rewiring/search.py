@@ -12,9 +12,11 @@ from ..examples import Examples
 from ..progress import log, progress
 from .course import Course, Source, side_by_side
 from .descent import Descent, Plan
+from .goal import Goal
 from .trials import Recipe, Trials
 
 _PLENTY_OF_ROWS = 30_000  # past this, made-up rows add little to a table
+_MOST_TAUGHT_ANSWERS = 500_000  # rows times outputs; a forest takes 3 kB for each
 _MOST_TRIAL_ROWS = 60_000
 _MOST_TRIAL_CELLS = 2000  # for pictures, whose trials are slow
 _TRIAL_PICTURES = 9000
@@ -42,7 +44,7 @@ def best_descent(
             recipe = (
                 _for_pictures(trials, recipe)
                 if examples.image
-                else _for_table(trials, recipe, len(examples))
+                else _for_table(trials, recipe, examples)
             )
             del trials  # its pools are large
         sweeps = 20 + 30 * work * min(1, _LARGE_CELLS / recipe.plan.cells) ** 0.5
@@ -56,10 +58,11 @@ def best_descent(
         return min(descents, key=_overall_loss) if runs > 1 else descents[0]
 
 
-def _for_table(trials: Trials, recipe: Recipe, rows: int) -> Recipe:
+def _for_table(trials: Trials, recipe: Recipe, examples: Examples) -> Recipe:
     if trials.holds_out:
         sources = [Source(), Source(0.25)]
-        if rows < _PLENTY_OF_ROWS:
+        answers = len(examples) * Goal(examples).outputs
+        if len(examples) < _PLENTY_OF_ROWS and answers < _MOST_TAUGHT_ANSWERS:
             sources.insert(0, Source(0.35, trials.teachers()))
         recipe = trials.best([replace(recipe, source=source) for source in sources], 0.15)
         sharpness = 0.65 if recipe.source.teachers else 1.4  # teachers win where labels are noisy
