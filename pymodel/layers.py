@@ -139,7 +139,7 @@ def _look_up(tables: Array, planes: Array) -> Array:
     # By the first bit alone, a pair of entries gives 0, not that bit, that bit, or 1.
     choices = np.concatenate([first & 0, ~first, first, first | 255])
     pairs = (tables[:, ::2] + 2 * tables[:, 1::2]).transpose(1, 0, 2)
-    left = choices.take(pairs * neurons + np.arange(neurons)[:, None], axis=0)
+    left: Array = choices.take(pairs * neurons + np.arange(neurons)[:, None], axis=0)
     for plane in others:
         picked = left[::2] ^ left[1::2]
         picked &= plane[:, None]
