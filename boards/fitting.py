@@ -20,15 +20,11 @@ _FILL = 0.98  # of a chip's cells: chains and registers cannot go just anywhere
 _HOPELESS = 1.5  # times a chip's cells: so far past them that the estimate can be trusted
 
 
-def board_usage(network: Network, board: str | Board) -> Usage:
-    """The cells and block RAMs of the network in its UART shell, as `build` will report them."""
-    board = find_board(board)
-    with workspace() as folder:
-        return synthesise_design(shell_design(network, board, board.clock_hz), board, folder)
-
-
 def board_room(network: Network, board: str | Board) -> tuple[Usage, int]:
-    """`board_usage`, and the most cells that a design like it can take and be expected to route."""
+    """What the network in its UART shell takes, as `build` will report it.
+
+    Also the most cells that a design like it can take and be expected to route.
+    """
     board = find_board(board)
     with workspace() as folder:
         usage = synthesise_design(shell_design(network, board, board.clock_hz), board, folder)

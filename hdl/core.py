@@ -68,11 +68,14 @@ class Core(wiring.Component):
 
     def _read(self, m: Module, ram: Ram, address: Value) -> Value:
         """The row that a neuron in block RAM addressed on the last valid clock."""
-        depth, width = ram.table.shape
-        rows = as_ints(ram.table)
-        memory = Memory(shape=width, depth=depth, init=rows, attrs={"rom_style": "block"})
-        m.submodules[f"ram{ram.neuron}"] = memory
-        port = memory.read_port()
+        port = self._memory(m, ram, "rom_style").read_port()
         m.d.comb += [port.addr.eq(address), port.en.eq(self.i_valid)]
         row: Value = port.data
         return row
+
+    def _memory(self, m: Module, ram: Ram, style: str) -> Memory:
+        """A neuron's table. `style` names the attribute that holds synthesis to block RAM."""
+        depth, width = ram.table.shape
+        memory = Memory(shape=width, depth=depth, init=as_ints(ram.table), attrs={style: "block"})
+        m.submodules[f"ram{ram.neuron}"] = memory
+        return memory

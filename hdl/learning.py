@@ -4,12 +4,10 @@ from typing import Any
 
 from amaranth.hdl import Cat, Module, Mux, Signal, Value
 from amaranth.lib import wiring
-from amaranth.lib.memory import Memory
 from amaranth.lib.wiring import In, Out
 
 from ..pymodel.circuit.gates import Ram
 from ..pymodel.network import Network
-from ..pymodel.signals import as_ints
 from ..pymodel.weightless.learner import Learner
 from .core import Core
 
@@ -77,10 +75,7 @@ class LearningCore(Core):
 
     def _read(self, m: Module, ram: Ram, address: Value) -> Value:
         """Read on one clock and write back on the next. The next read sees that write."""
-        depth, width = ram.table.shape
-        rows = as_ints(ram.table)
-        memory = Memory(shape=width, depth=depth, init=rows, attrs={"ram_style": "block"})
-        m.submodules[f"ram{ram.neuron}"] = memory
+        memory, width = self._memory(m, ram, "ram_style"), ram.table.shape[1]
         write = memory.write_port()
         read = memory.read_port(transparent_for=[write])
         entry: Value = Value.cast(read.data)

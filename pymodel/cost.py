@@ -4,6 +4,8 @@ from .circuit.lowering import lower
 from .circuit.packing import count_cells
 from .network import Network
 
+USUAL_CELLS = 2000  # aimed at when there is no budget
+
 
 def estimate_cells(network: Network) -> int:
     """The logic cells of its core. Packing gives about as many; quote only that figure."""

@@ -7,12 +7,12 @@ import numpy as np
 from ..annealing import Schedule, anneal
 from ..arrays import Floats, Ints
 from ..circuit.sums import count_digits
-from ..cost import estimate_cells
+from ..cost import USUAL_CELLS, estimate_cells
 from ..errors import within
 from ..examples import Examples
 from ..network import Network
 from ..progress import progress
-from ..weighted.draft import USUAL_CELLS, Draft, Sums, check_least
+from ..weighted.draft import Draft, Sums, check_least
 from ..weighted.inputs import sample, telling_cuts
 from ..weighted.loss import Loss
 from .estimator import NetworkClassifier, NetworkEstimator, NetworkRegressor

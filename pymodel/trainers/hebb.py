@@ -5,13 +5,13 @@ from typing import Any
 import numpy as np
 
 from ..arrays import Array, Floats, Ints
-from ..cost import estimate_cells
+from ..cost import USUAL_CELLS, estimate_cells
 from ..errors import within
 from ..examples import Examples
 from ..layers import Encoder
 from ..network import Network
 from ..progress import progress
-from ..weighted.draft import USUAL_CELLS, Draft, Sums
+from ..weighted.draft import Draft, Sums
 from ..weighted.inputs import sample
 from ..weighted.loss import Loss
 from ..weighted.single_layer import single_layer

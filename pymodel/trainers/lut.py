@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from ..cost import estimate_cells
+from ..cost import USUAL_CELLS, estimate_cells
 from ..errors import require, within
 from ..examples import Examples
 from ..network import Network
@@ -11,7 +11,6 @@ from ..rewiring.search import best_descent
 from ..rewiring.truth import written_out
 from .estimator import NetworkClassifier, NetworkEstimator, NetworkRegressor
 
-USUAL_CELLS = 2000
 MAX_CELLS = 20_000
 
 
@@ -53,9 +52,10 @@ class _Lut(NetworkEstimator):
             effort = self.effort / (2 if self.cells is None else 1)
             descent = best_descent(examples, cells, self.input_cells, effort, rng)
         self._descent = descent if self.warm_start else None
+        spent = descent.cells()
         require(
-            descent.cells() <= cells,
-            f"the smallest lut network takes {descent.cells()} logic cells, and the budget is "
+            spent <= cells,
+            f"the smallest lut network takes {spent} logic cells, and the budget is "
             f"{cells}; allow more cells",
         )
         learned, exact = descent.network(), written_out(examples)

@@ -6,13 +6,13 @@ from typing import Any
 
 import numpy as np
 
-from ..cost import estimate_cells
+from ..cost import USUAL_CELLS, estimate_cells
 from ..errors import within
 from ..examples import Examples
 from ..network import Network
 from ..progress import progress
 from ..weighted.backprop import RealNetwork, Shape
-from ..weighted.draft import USUAL_CELLS, Draft, best_within, least_price
+from ..weighted.draft import Draft, best_within, least_price
 from ..weighted.inputs import is_truth_table, sample, telling_cuts
 from ..weighted.loss import Loss
 from .estimator import NetworkClassifier, NetworkEstimator, NetworkRegressor

@@ -7,14 +7,13 @@ from itertools import pairwise
 import numpy as np
 
 from ..arrays import Floats, Ints
-from ..cost import estimate_cells
+from ..cost import USUAL_CELLS, estimate_cells
 from ..errors import require
 from ..examples import Examples
 from ..heads import Bits, Head, Levels, Vote
 from ..layers import Encoder, Layer, Threshold
 from ..network import Network
 
-USUAL_CELLS = 2000  # aimed at when there is no budget
 _PRICES = (1e12, *np.geomspace(0.1, 1e-7, 9))  # the first buys nothing at all
 _BISECTIONS = 5
 

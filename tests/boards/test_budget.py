@@ -6,7 +6,7 @@ from sklearn.datasets import load_wine
 
 from lutwise import InputError, Lookup, Network, train
 from lutwise.boards import budget
-from lutwise.boards.fitting import board_usage
+from lutwise.boards.fitting import board_room
 from lutwise.boards.toolchain import core_cells
 from lutwise.pymodel.data import read_examples
 from lutwise.pymodel.heads import Bits
@@ -48,7 +48,9 @@ def test_an_impossible_budget_is_refused_with_its_numbers(spendthrift):
 
 def test_a_board_bounds_the_whole_design():
     result = budget.fit(WINE, "perceptron", board="icestick")
-    assert result.core_cells < result.cells == board_usage(result.network, "icestick").cells <= 1280
+    assert (
+        result.core_cells < result.cells == board_room(result.network, "icestick")[0].cells <= 1280
+    )
 
 
 def test_no_budget_runs_no_tool(monkeypatch):

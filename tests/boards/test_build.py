@@ -19,7 +19,7 @@ from lutwise.boards import bitstream, closure, toolchain
 from lutwise.boards import build as building
 from lutwise.boards.build import build
 from lutwise.boards.catalog import BOARDS
-from lutwise.boards.fitting import board_usage
+from lutwise.boards.fitting import board_room
 from lutwise.boards.flash import flash
 from lutwise.boards.shell import shell_cells
 from lutwise.cli import main
@@ -62,7 +62,7 @@ def assert_put_aside(folder, built):
 
 
 def test_the_figures_are_those_of_packing(built):
-    assert built.cells == board_usage(XOR, "icestick").cells
+    assert built.cells == board_room(XOR, "icestick")[0].cells
     assert built.core_cells == toolchain.core_cells(XOR)
     assert built.cells - built.core_cells <= shell_cells(XOR, BOARDS["icestick"])
     assert built.fmax_mhz > built.clock_mhz == 12
