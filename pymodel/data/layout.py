@@ -4,17 +4,16 @@ import re
 from collections import Counter
 from collections.abc import Collection
 from itertools import groupby
-from typing import Any
 
 import numpy as np
-import pyarrow as pa
 
 from lutwise.errors import require
 from lutwise.progress import log
 from lutwise.pymodel.column import GARBLED, Column, is_garbled, is_number, matches
 from lutwise.pymodel.names import counted, fold, listed, quote
 
-from .grid import SAMPLE_CELLS, Grid
+from .decimals import decimal_marks, refuse_split_numbers
+from .grid import Grid
 from .table import Dialect, Table
 
 _TOTAL = re.compile(r"(?i)(grand |sub)?(totals?|sum|average|mean):?")
@@ -34,7 +33,9 @@ def tabulate(grid: Grid, expected: Collection[str], dialect: Dialect) -> Table:
     for end in (0, -1):  # margins, or a separator after each line, make columns of nothing
         while len(names) > 1 and not names[end] and matches(cells[end], r"\s*").all():
             del names[end], cells[end]
-    marks = _decimal_marks(grid, cells, dialect.get("decimal"))
+    marks = decimal_marks(grid, cells, dialect.get("decimal"))
+    if grid.separator == "," and not any(names) and dialect.get("decimal") != ".":
+        refuse_split_numbers(source, cells)
     table = Table.of(source, names, [*map(Column, cells, marks)])
     table.lines, table.has_header, table.is_typed = grid.lines[start:], any(names), False
     _account_for_other_lines(table, grid, header_line)
@@ -126,24 +127,3 @@ def _without_total(table: Table) -> Table:
         log.warning("%s: dropped the last row: %s sums up.", table.source, quote(first[-1]))
         return table.take(others)
     return table
-
-
-def _decimal_marks(grid: Grid, columns: list[Any], stated: str | None) -> list[str]:
-    """The mark that each column's numbers show, or else the table's. 1,234 alone shows none."""
-    require(stated in (None, ".", ","), f"--decimal is '.' or ',', not {stated!r}")
-    if stated:
-        return [stated] * len(columns)
-    count = min(len(columns[0]), max(10, SAMPLE_CELLS // len(columns)))
-    rows = np.linspace(0, len(columns[0]) - 1, count).astype(int)
-    sample = Column(pa.concat_arrays([column.take(rows) for column in columns]))
-    (commas, doubtful), (points, doubtful_points) = sample.marked(","), sample.marked(".")
-    votes = (commas.astype(int) - points).reshape(len(columns), -1).sum(axis=1)
-    # A point is in doubt after semicolons, or if 1.153 stands beside 987.
-    hundreds = matches(sample.cells, r"\s*-?\d{3}\s*").reshape(len(columns), -1).any(axis=1)
-    doubtful = doubtful | doubtful_points & (hundreds.repeat(count) | (grid.separator == ";"))
-    require(
-        votes.any() or not doubtful.any(),
-        f"{grid.source}: {quote(sample[int(doubtful.argmax())])} may have a decimal mark or a "
-        "thousands mark. Name the decimal mark with --decimal . or --decimal ,",
-    )
-    return ["," if (vote or votes.sum() or grid.separator == ";") > 0 else "." for vote in votes]

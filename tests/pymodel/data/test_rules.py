@@ -176,6 +176,37 @@ def test_a_file_is_refused_for_the_true_reason(cause, file):
         read_dataset(file(REFUSED[cause]), skip_bad_rows="header" in cause or "UTF" in cause)
 
 
+@pytest.mark.parametrize(
+    ("form", "zero"), [("{},{},{}", 0), ("{:.2f},{:.2f},{}", 0), ("{:.1f},{:.1f},{}", 512)]
+)
+def test_commas_as_both_separator_and_decimal_mark_are_refused(form, zero, file):
+    a, b = ([(value - zero) / 100 for value in column] for column in (A, B))
+    both = file(lines(form, a, b, TURN).replace(".", ","))
+    for stated in ({}, {"decimal": ","}, {"separator": ","}):
+        with pytest.raises(InputError, match=r"one number with a decimal comma.*--decimal \."):
+            read_table(both, dialect=stated)
+    assert len(read_table(both, dialect={"decimal": "."}).columns) == 5
+
+
+WHOLE = {
+    "plain": lines("{0},{1},{1},{0},{2}"),
+    "signed": lines("{0},{1},{0},{1}", SPEED, A),
+    "all padded": lines("{0:04},{1:04},{1:04},{0:04},{2}"),
+    "padded to less than their width": lines("{0},{1:03},{1},{0:03},{2}"),
+    "two times of day": lines("{0},{1:02},{0},{1:02}", [a % 24 for a in A], [b % 60 for b in B]),
+    "milliseconds": lines("{},{:03},{}", range(60), [a % 1000 for a in A], B),
+    "rounded to -0": lines("{0:.0f},{1},{0:.0f},{1}", np.linspace(-3, 3, 60), [0, 1] * 30),
+    "padded by hand": lines("{},{},{}", A, ["05", "5", "7"] * 20, TURN),
+    "beside points": lines("1,{0:02},2,{0:02},0.5", range(40, 100)) + "1,05,2,05,0.5\n",
+}
+
+
+@pytest.mark.parametrize("case", WHOLE)
+def test_whole_numbers_are_not_taken_for_halves_of_decimals(case, file):
+    first = WHOLE[case].partition("\n")[0].split(",")
+    assert [column[0] for column in read_table(file(WHOLE[case])).columns] == first
+
+
 def test_what_was_stated_settles_a_doubt(file):
     assert read_dataset(file(CYRILLIC.encode("cp1251")), encoding="cp1251").classes == (
         "влево",
