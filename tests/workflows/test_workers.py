@@ -7,9 +7,12 @@ import sys
 import time
 from functools import partial
 
+import dask
 import numpy as np
 import psutil
 import pytest
+from distributed import Client, LocalCluster
+from joblib import parallel_config
 
 from lutwise.errors import require
 from lutwise.workflows.workers import Failure, run_all
@@ -25,6 +28,20 @@ def test_a_call_that_raises_or_kills_its_process_loses_only_itself(jobs):
     assert [outcomes[k] for k in (0, 2, 4, 5)] == [1, 4, Failure("too few cells"), 32]
     assert "process died" in outcomes[1].reason
     assert "ZeroDivisionError" in outcomes[3].reason
+
+
+def test_a_call_that_keeps_killing_dask_workers_loses_only_itself():
+    calls = [partial(pow, 2, k) for k in range(4)]
+    calls[1] = partial(signal.raise_signal, signal.SIGKILL)
+    local = {"host": "127.0.0.1", "dashboard_address": None, "scheduler_port": 0}
+    with (
+        dask.config.set({"distributed.scheduler.allowed-failures": 0}),  # restarts are slow
+        LocalCluster(n_workers=2, threads_per_worker=1, **local) as cluster,
+        Client(cluster),
+        parallel_config(backend="dask"),
+    ):
+        outcomes = run_all("Trying", calls, -1)
+    assert outcomes == [1, Failure("its process died; memory may have run out"), 4, 8]
 
 
 def is_alive(process):

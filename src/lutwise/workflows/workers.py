@@ -6,16 +6,17 @@ The workers are those of joblib's back end: this machine's, unless the caller ch
 import multiprocessing
 import os
 import warnings
-from collections.abc import Callable, Sequence
-from concurrent.futures import BrokenExecutor
+from collections.abc import Callable, Iterator, Sequence
+from concurrent.futures import BrokenExecutor, as_completed
 from contextlib import suppress
 from dataclasses import dataclass
-from functools import cache
+from functools import cache, partial
 from multiprocessing.connection import Connection
 from threading import Thread
-from typing import TypeVar
+from typing import Any, TypeVar
 
 from joblib import Parallel, delayed, effective_n_jobs
+from joblib.parallel import get_active_backend
 
 from lutwise.errors import CheckError, InputError
 from lutwise.progress import console, log, progress
@@ -39,17 +40,9 @@ def run_all(title: str, calls: Sequence[Callable[[], T]], jobs: int) -> list[T |
         while waiting := [number for number in range(len(calls)) if number not in outcomes]:
             # A worker that dies takes the whole pool with it, so only a call run alone is blamed.
             batch = waiting[:1] if crashed or workers == 1 else waiting
-            pool = Parallel(
-                max(2, workers),  # given 1, joblib would run the call in this process
-                return_as="generator_unordered",
-                batch_size=1,
-                initializer=_start_worker,
-                initargs=(_lifeline()[0],),
-            )
+            attempts = [partial(_attempt, number, calls[number], os.getpid()) for number in batch]
             try:
-                for number, outcome in pool(
-                    delayed(_attempt)(n, calls[n], os.getpid()) for n in batch
-                ):
+                for number, outcome in _results(attempts, workers):
                     outcomes[number] = outcome
                     advance(1)
                 crashed = False
@@ -59,6 +52,39 @@ def run_all(title: str, calls: Sequence[Callable[[], T]], jobs: int) -> list[T |
                     outcomes[batch[0]] = Failure("its process died; memory may have run out")
                     advance(1)
     return [outcomes[number] for number in range(len(calls))]
+
+
+def _results(calls: Sequence[Callable[[], T]], workers: int) -> Iterator[T]:
+    """The results as they come. Raises `BrokenExecutor` if a worker's death has cost one."""
+    backend, _ = get_active_backend()
+    if hasattr(backend, "client"):
+        yield from _dask_results(backend, calls)
+        return
+    pool = Parallel(
+        max(2, workers),  # given 1, joblib would run the call in this process
+        return_as="generator_unordered",
+        batch_size=1,
+        initializer=_start_worker,
+        initargs=(_lifeline()[0],),
+    )
+    yield from pool(delayed(call)() for call in calls)
+
+
+def _dask_results(backend: Any, calls: Sequence[Callable[[], T]]) -> Iterator[T]:
+    """Straight from Dask's client, because joblib waits for ever for a task that Dask gives up."""
+    executor = backend.client.get_executor(pure=False)
+    is_broken = False
+    try:
+        futures = [executor.submit(call, **backend.submit_kwargs) for call in calls]
+        for future in as_completed(futures):
+            if type(future.exception()).__name__ == "KilledWorker":  # Dask is no dependency
+                is_broken = True
+            else:
+                yield future.result()
+    finally:
+        executor.shutdown(wait=False)  # cancels what is left
+    if is_broken:
+        raise BrokenExecutor
 
 
 def _attempt(number: int, call: Callable[[], T], parent: int) -> tuple[int, T | Failure]:
