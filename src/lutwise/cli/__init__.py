@@ -73,7 +73,10 @@ def _interrupt_again(lost: Any) -> None:
 
 
 class _WithoutPandas:
-    """No command needs pandas, but Arrow imports it if it can, which doubles a quick one's time."""
+    """No command needs pandas, but Arrow imports it if it can, which doubles a quick one's time.
+
+    `sys.modules["pandas"] = None` will not do: scikit-learn takes any entry there for the module.
+    """
 
     def find_spec(self, name: str, *_: object) -> None:
         if name == "pandas":
