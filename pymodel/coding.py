@@ -19,9 +19,9 @@ if TYPE_CHECKING:  # Arrow is slow to import, and arrays do not need it
 
 
 def encode(features: Sequence[Feature], rows: Any, image: Sequence[int] | None = None) -> Ints:
-    """Codes for rows of numbers, pictures of the shape `image`, or a frame, matched by name."""
-    if is_frame(rows):
-        return column_codes(features, frame_values(features, matched_columns(features, rows)))
+    """Codes for rows of numbers, pictures of the shape `image`, or a data frame's columns."""
+    if is_dataframe(rows):
+        return _dataframe_codes(features, rows)
     values, count = unmasked(rows), len(features)
     require(
         not image or values.ndim < 3 or values.shape[1:3] == tuple(image),
@@ -45,8 +45,8 @@ def encode_samples(
     features: Sequence[Feature], rows: Any, frame: tuple[int, ...], may_be_stream: bool = True
 ) -> Ints:
     """For a scanning network: `codes[row, sample, feature]`, or a stream's `[sample, feature]`."""
-    if is_frame(rows):
-        return column_codes(features, frame_values(features, matched_columns(features, rows)))
+    if is_dataframe(rows):
+        return _dataframe_codes(features, rows)
     values, channels = np.asarray(rows), len(features)
     is_framed = are_frames(values.shape, frame, channels)
     require(
@@ -61,19 +61,19 @@ def encode_samples(
     return codes.reshape(len(values), math.prod(frame), channels) if is_framed else codes
 
 
-def is_frame(data: Any) -> bool:
+def is_dataframe(data: Any) -> bool:
     """Whether this has named columns: a pandas or polars frame, an Arrow table, or a dict."""
     return hasattr(data, "columns") or isinstance(data, Mapping)
 
 
-def frame_columns(frame: Any) -> list[tuple[str, Any]]:
+def dataframe_columns(dataframe: Any) -> list[tuple[str, Any]]:
     """Each column's name and its values."""
-    require(type(frame).__name__ != "LazyFrame", "collect() the lazy frame first")
-    if hasattr(frame, "items"):
-        return [(tidy(str(name)), values) for name, values in frame.items()]
-    if hasattr(frame, "column_names"):
-        return list(zip(map(tidy, frame.column_names), frame.columns, strict=True))
-    return [(tidy(name), frame[name]) for name in frame.columns]
+    require(type(dataframe).__name__ != "LazyFrame", "collect() the lazy frame first")
+    if hasattr(dataframe, "items"):
+        return [(tidy(str(name)), values) for name, values in dataframe.items()]
+    if hasattr(dataframe, "column_names"):
+        return list(zip(map(tidy, dataframe.column_names), dataframe.columns, strict=True))
+    return [(tidy(name), dataframe[name]) for name in dataframe.columns]
 
 
 def column_values(feature: Feature, column: "Column") -> tuple[Floats, Array, str]:
@@ -111,11 +111,11 @@ def column_codes(features: Sequence[Feature], columns: Sequence[Floats]) -> Ints
     return quantise(features, values)
 
 
-def matched_columns(features: Sequence[Feature], frame: Any) -> list["Column"]:
-    """Each feature's column of a frame, by name."""
+def matched_columns(features: Sequence[Feature], dataframe: Any) -> list["Column"]:
+    """Each feature's column of a data frame, by name."""
     from .column import Column
 
-    named, wanted = frame_columns(frame), [feature.name for feature in features]
+    named, wanted = dataframe_columns(dataframe), [feature.name for feature in features]
     names = [name for name, _ in named]
     places = match(wanted, names, "the frame")
     if are_anonymous(wanted) and places == [None] * len(names):
@@ -125,7 +125,7 @@ def matched_columns(features: Sequence[Feature], frame: Any) -> list["Column"]:
     return [Column.of(named[place][1]) for place in places if place is not None]
 
 
-def frame_values(features: Sequence[Feature], columns: Sequence["Column"]) -> list[Floats]:
+def dataframe_values(features: Sequence[Feature], columns: Sequence["Column"]) -> list[Floats]:
     """The values of each feature's column. A cell that its feature cannot take is refused."""
     found = []
     for feature, column in zip(features, columns, strict=True):
@@ -145,6 +145,10 @@ def plausible_range(feature: Feature) -> tuple[float, float]:
     low, high = feature.span or (-np.inf, np.inf)
     margin = (high - low) / 2 or max(1, abs(high) / 2)
     return low - margin, high + margin
+
+
+def _dataframe_codes(features: Sequence[Feature], dataframe: Any) -> Ints:
+    return column_codes(features, dataframe_values(features, matched_columns(features, dataframe)))
 
 
 def _warn_of_surprises(features: Sequence[Feature], values: Array) -> None:

@@ -8,7 +8,7 @@ from numpy.typing import ArrayLike
 
 from lutwise.errors import InputError, require
 from lutwise.progress import log
-from lutwise.pymodel.coding import is_frame
+from lutwise.pymodel.coding import is_dataframe
 from lutwise.pymodel.data.dataset import Task
 from lutwise.pymodel.data.inputs import read_inputs
 
@@ -121,7 +121,7 @@ def from_sklearn(model: Any, X: Any, *, precision: int | None = None) -> Network
     """
     rows = _array("X", X)
     require(rows.ndim == 2 and rows.size, f"X must have shape (rows, features), not {rows.shape}")
-    features = read_inputs(X if is_frame(X) else rows, linear=True)["features"]
+    features = read_inputs(X if is_dataframe(X) else rows, linear=True)["features"]
     expected = np.asarray(model.predict(X))
     weights, bias = _probe(model, X, rows)
     head: Task = "levels"
@@ -155,7 +155,7 @@ def _probe(model: Any, X: Any, rows: Floats) -> tuple[Floats, Floats]:
     """A model's weights and biases, found by moving each feature in turn."""
 
     def scores(points: Floats) -> Floats:
-        given = type(X)(dict(zip(X.columns, points.T, strict=True))) if is_frame(X) else points
+        given = type(X)(dict(zip(X.columns, points.T, strict=True))) if is_dataframe(X) else points
         method = "decision_function" if hasattr(model, "classes_") else "predict"
         require(hasattr(model, method), f"{type(model).__name__} is not a linear model")
         return np.asarray(getattr(model, method)(given), np.float64).reshape(len(points), -1)

@@ -152,8 +152,8 @@ class Network:
     def quantise(self, rows: ArrayLike) -> Ints:
         """The codes that the circuit takes for rows in the user's units.
 
-        Images are flattened, and a frame's columns are matched by name. A scanning network takes
-        an array of series or pictures, or one stream with a sample in each row.
+        Images are flattened, and a data frame's columns are matched by name. A scanning network
+        takes an array of series or pictures, or one stream with a sample in each row.
         """
         if self.pools:
             return encode_samples(self.features, rows, self.pools.frame)

@@ -18,7 +18,7 @@ import webencodings
 from lutwise.errors import InputError, require
 from lutwise.progress import log
 from lutwise.pymodel.arrays import Array
-from lutwise.pymodel.coding import frame_columns
+from lutwise.pymodel.coding import dataframe_columns
 from lutwise.pymodel.column import Column
 
 from .grid import Grid, check_size
@@ -52,8 +52,8 @@ _OTHER_FORMATS = {  # by how they start
 }
 
 
-def frame_table(source: str, frame: Any) -> Table:
-    named = frame_columns(frame)
+def dataframe_table(source: str, dataframe: Any) -> Table:
+    named = dataframe_columns(dataframe)
     return Table.of(source, [name for name, _ in named], [Column.of(values) for _, values in named])
 
 
@@ -70,7 +70,9 @@ def file_table(path: Path, expected: Collection[str], dialect: Dialect) -> Table
             table = file.read()  # pandas puts its index last, where it would pass for the label
             index = (table.schema.pandas_metadata or {}).get("index_columns", [])
             names = [name for name in table.column_names if not name.startswith("__index_level_")]
-            return frame_table(source, table.select(sorted(names, key=lambda n: n not in index)))
+            return dataframe_table(
+                source, table.select(sorted(names, key=lambda n: n not in index))
+            )
     text = _decode(path, content, dialect.get("encoding"))
     del content
     if _ARFF.match(text):

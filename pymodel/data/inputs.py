@@ -10,7 +10,7 @@ import numpy as np
 from lutwise.errors import require, within
 from lutwise.progress import log
 from lutwise.pymodel.arrays import Array, Floats
-from lutwise.pymodel.coding import is_frame
+from lutwise.pymodel.coding import is_dataframe
 from lutwise.pymodel.column import Column
 from lutwise.pymodel.features import MAX_BITS, REAL_BITS, Feature, quantise
 from lutwise.pymodel.names import listed, quote
@@ -34,7 +34,7 @@ class Stated:
 
 def read_inputs(X: Any, linear: bool = False) -> dict[str, Any]:
     """The `features`, `codes` and `image` of a dataset, for all of a frame, an array or images."""
-    if not is_frame(X):
+    if not is_dataframe(X):
         return _array_inputs(np.asarray(X), linear)
     table = read_table(X)
     for name, column in zip(table.names, table.columns, strict=True):

@@ -1,4 +1,4 @@
-"""What `Data` can be: files, a folder, a frame or arrays. Each gives a `Table`, or arrays."""
+"""What `Data` can be: files, a folder, a data frame or arrays. Each gives a `Table`, or arrays."""
 
 import os
 from collections.abc import Collection
@@ -12,12 +12,12 @@ from lutwise.errors import InputError, require
 from lutwise.files import PathLike
 from lutwise.progress import log, progress
 from lutwise.pymodel.arrays import Array
-from lutwise.pymodel.coding import is_frame
+from lutwise.pymodel.coding import is_dataframe
 from lutwise.pymodel.column import Column
 from lutwise.pymodel.features import unmasked
 from lutwise.pymodel.names import listed, match
 
-from .files import file_table, frame_table, npz_arrays
+from .files import dataframe_table, file_table, npz_arrays
 from .grid import check_size
 from .table import Dialect, Table
 
@@ -31,19 +31,19 @@ TABLES |= {".xlsx", ".xls", ".ods"}
 def is_arrays(data: Data) -> bool:
     if paths := paths_of(data):
         return len(paths) == 1 and paths[0].suffix.lower() == ".npz"
-    return not is_frame(data[0] if isinstance(data, tuple) and data else data)
+    return not is_dataframe(data[0] if isinstance(data, tuple) and data else data)
 
 
 def read_table(data: Data, expected: Collection[str] = (), dialect: Dialect | None = None) -> Table:
-    """One table from files or a frame. Names that are `expected` help to tell a header."""
+    """One table from files or a data frame. Names that are `expected` help to tell a header."""
     dialect = dialect or {}
     if unknown := dialect.keys() - Dialect.__annotations__:
         raise TypeError(f"unexpected keyword argument {listed(unknown)}")
     if isinstance(data, Table):
         return data
     if not (paths := paths_of(data)):
-        frame, *labels = data if isinstance(data, tuple) else (data,)
-        table = frame_table("the frame", frame)
+        dataframe, *labels = data if isinstance(data, tuple) else (data,)
+        table = dataframe_table("the frame", dataframe)
         if labels:
             given = _label_table("the frame", labels[0], len(table))
             table.labels = [len(table.names) + k for k in given.labels]
@@ -83,7 +83,7 @@ def read_arrays(
 
 
 def _label_table(source: str, y: Any, rows: int) -> Table:
-    if not is_frame(y):
+    if not is_dataframe(y):
         values = unmasked(y)
         require(
             values.ndim in (1, 2) and values.size, f"{source}: y must hold a label for each row"
@@ -93,7 +93,7 @@ def _label_table(source: str, y: Any, rows: int) -> Table:
         y = dict(
             zip(names if names[1:] else [getattr(y, "name", "") or "label"], columns, strict=True)
         )
-    table = frame_table(source, y)
+    table = dataframe_table(source, y)
     require(
         len(table) == rows,
         f"{source}: y must have one row for each of the {rows} in x, not {len(table)}",

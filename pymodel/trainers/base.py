@@ -14,7 +14,7 @@ from sklearn.utils.validation import check_is_fitted, check_X_y, column_or_1d, v
 
 from lutwise.errors import require
 from lutwise.pymodel.arrays import Array, Floats, Ints
-from lutwise.pymodel.coding import encode, frame_columns, is_frame
+from lutwise.pymodel.coding import dataframe_columns, encode, is_dataframe
 from lutwise.pymodel.confidence import decision_scores, probabilities
 from lutwise.pymodel.data.dataset import ClassWeight, Dataset
 from lutwise.pymodel.data.inputs import read_inputs
@@ -85,7 +85,7 @@ class NetworkEstimator(BaseEstimator):
         """A frame as it is, or an array of numbers. With `reset`, its columns are noted."""
         if self.scan:
             return check_array(X, allow_nd=True, ensure_all_finite=False)
-        if is_frame(X) and not issparse(X):  # one kind of sparse matrix is a dict
+        if is_dataframe(X) and not issparse(X):  # one kind of sparse matrix is a dict
             if reset:
                 names = [*X] if isinstance(X, dict) else getattr(X, "column_names", [*X.columns])
                 vars(self).pop("feature_names_in_", None)
@@ -104,7 +104,9 @@ class NetworkEstimator(BaseEstimator):
 
     def _dataset(self, X: Any, y: Any) -> Dataset:
         """The dataset of rows that have been `_checked`."""
-        named = frame_columns(y) if is_frame(y) else [(getattr(y, "name", None) or "label", y)]
+        named = (
+            dataframe_columns(y) if is_dataframe(y) else [(getattr(y, "name", None) or "label", y)]
+        )
         names = tuple(str(name) for name, _ in named)
         inputs = frame_inputs(X, self.scan) if self.scan else read_inputs(X)
         y = y.to_numpy() if hasattr(y, "to_numpy") else y  # scikit-learn would make Int64 float
@@ -137,9 +139,9 @@ class NetworkEstimator(BaseEstimator):
     def _in_order(self, y: Any) -> Any:
         """A frame of several outputs, with its columns as they were in training."""
         check_is_fitted(self)
-        if not is_frame(y) or len(self._output_names) == 1:
+        if not is_dataframe(y) or len(self._output_names) == 1:
             return y
-        names, columns = zip(*frame_columns(y), strict=True)
+        names, columns = zip(*dataframe_columns(y), strict=True)
         places = [place for place in match(self._output_names, names, "y") if place is not None]
         if not places:
             return y

@@ -15,7 +15,7 @@ import numpy as np
 
 from lutwise.errors import require
 from lutwise.pymodel.arrays import Array, Floats
-from lutwise.pymodel.coding import frame_values, is_frame, matched_columns
+from lutwise.pymodel.coding import dataframe_values, is_dataframe, matched_columns
 from lutwise.pymodel.data.dataset import Dataset
 from lutwise.pymodel.data.inputs import read_inputs
 from lutwise.pymodel.data.kinds import MAX_CATEGORIES
@@ -49,7 +49,7 @@ class Rows(NamedTuple):
 
 def read_values(features: tuple[Feature, ...], X: Any) -> tuple[tuple[Feature, ...], Array]:
     """The features with any new categories of a frame appended, and the values of `Rows`."""
-    if not is_frame(X):
+    if not is_dataframe(X):
         return features, X.reshape(len(X), -1)
     columns, extended = matched_columns(features, X), list(features)
     for k, (feature, column) in enumerate(zip(features, columns, strict=True)):
@@ -58,7 +58,7 @@ def read_values(features: tuple[Feature, ...], X: Any) -> tuple[tuple[Feature, .
             places = positions(cells, feature.categories)
             new = [str(cell) for cell, place in zip(cells, places, strict=True) if place < 0]
             extended[k] = _categorical(feature, (*feature.categories, *new), feature.nullable)
-    return tuple(extended), np.column_stack(frame_values(extended, columns))
+    return tuple(extended), np.column_stack(dataframe_values(extended, columns))
 
 
 class ReplayBuffer:
