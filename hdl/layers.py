@@ -103,8 +103,8 @@ class VoteHead(_Scores):
         if not self._margin_bits:
             return winner, best, None
         runner_up = Signal.like(best, name=f"runner_up_{span}")
-        rivals = _larger(first_score, second_next), _larger(second_score, first_next)
-        m.d.comb += runner_up.eq(Mux(second_wins, *rivals))
+        candidates = _larger(first_score, second_next), _larger(second_score, first_next)
+        m.d.comb += runner_up.eq(Mux(second_wins, *candidates))
         return winner, best, runner_up
 
 

@@ -16,7 +16,7 @@ from lutwise.pymodel.features import MAX_BITS, REAL_BITS, Feature, quantise
 from lutwise.pymodel.names import listed, quote
 from lutwise.pymodel.network import MAX_FEATURES
 
-from .kinds import MAX_CATEGORIES, counts, holds_numbers, without_affixes
+from .kinds import MAX_CATEGORIES, counter_kind, holds_numbers, without_affixes
 from .labels import categorise, reject_garbled
 from .sources import read_table
 from .table import Table
@@ -38,7 +38,7 @@ def read_inputs(X: Any, linear: bool = False) -> dict[str, Any]:
         return _array_inputs(np.asarray(X), linear)
     table = read_table(X)
     for name, column in zip(table.names, table.columns, strict=True):
-        if len(table.names) > 1 and counts(name, column):
+        if len(table.names) > 1 and counter_kind(name, column):
             log.warning("Column %s may be a time or a row number. If so, drop it.", quote(name))
     inputs = {k: settled(table, k, Stated(linear=linear)) for k in range(len(table.names))}
     return table_inputs(table, inputs, None)[1]

@@ -71,7 +71,7 @@ def is_free_text(column: Column) -> bool:
     return len(distinct_texts(column)) > min(MAX_CATEGORIES, max(8, (~column.missing).sum() // 2))
 
 
-def counts(name: str, column: Column) -> Literal["time", "rows", "perhaps", None]:
+def counter_kind(name: str, column: Column) -> Literal["time", "rows", "perhaps", None]:
     """What a column counts, if its name and its values agree. "perhaps" if only one says so."""
     words = "_".join(re.findall(r"[^\W_]+", re.sub("(?<=[a-z])(?=[A-Z])", "_", name).lower()))
     is_time, is_identifier = _TIME.fullmatch(words), _IDENTIFIER.fullmatch(words)

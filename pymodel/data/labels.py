@@ -23,13 +23,15 @@ FEW_CLASSES = 20  # so few values are classes, whatever they look like
 _ENOUGH_ROWS = 20  # to tell a habit from an accident
 
 
-def check_labels(table: Table, outputs: Sequence[int], task: Task, literal: bool) -> None:
-    """Mark the rows whose labels cannot be used. If `literal`, even "NA" is a class."""
+def check_labels(table: Table, outputs: Sequence[int], task: Task, is_categorical: bool) -> None:
+    """Mark the rows whose labels cannot be used. If `is_categorical`, even "NA" is a class."""
     for k in outputs:
         if task == "levels":
             table.columns[k] = without_affixes(table.columns[k])
         column = table.columns[k]
-        gaps = matches(column.cells, r"\s*") if literal and column.is_text else column.missing
+        gaps = (
+            matches(column.cells, r"\s*") if is_categorical and column.is_text else column.missing
+        )
         require(
             not gaps.all(),
             f"{table.source}: the label column {quote(table.names[k])} is empty. Fill it in, or "
@@ -81,8 +83,13 @@ def label_numbers(table: Table, outputs: Sequence[int]) -> Floats:
     return np.stack([table.columns[k].numbers for k in outputs], axis=1)
 
 
-def table_targets(table: Table, outputs: Sequence[int], task: Task, insist: bool) -> dict[str, Any]:
-    """The `task`, `targets`, `names` and `classes` of a dataset. `insist` on classes, if so."""
+def table_targets(
+    table: Table, outputs: Sequence[int], task: Task, is_categorical: bool
+) -> dict[str, Any]:
+    """The `task`, `targets`, `names` and `classes` of a dataset.
+
+    A label that `is_categorical`, by the user's word, is classes however its values look.
+    """
     names = tuple(table.names[k] for k in outputs)
     where = f"{table.source}: the label column {listed(names)}"
     nothing = "so there is nothing to learn. Add other rows, or choose another column with --label."
@@ -98,12 +105,12 @@ def table_targets(table: Table, outputs: Sequence[int], task: Task, insist: bool
     require(len(classes) > 1, f"{where} is always {listed(classes)}, {nothing}")
     glued = [str(c) for c in classes if re.fullmatch(r"[-\d.]+[ ,;|]+[^\d\s].*", str(c))]
     require(
-        insist or len(glued) <= FEW_CLASSES,
+        is_categorical or len(glued) <= FEW_CLASSES,
         f"{where} holds two values in a cell, as in {listed(glued, 1)}. Use one separator "
         "throughout, or pass --separator; for numbers with units, pass --regress.",
     )
     require(
-        len(classes) <= MAX_CLASSES and (insist or _are_classes(classes, sizes)),
+        len(classes) <= MAX_CLASSES and (is_categorical or _are_classes(classes, sizes)),
         f"{where} has {len(classes):,} different values, too many to be classes. To learn numbers, "
         "pass --regress; to learn another column, --label; to insist on up to "
         f"{MAX_CLASSES:,} classes, --categorical {quote(names[0])}.",

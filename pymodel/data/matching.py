@@ -23,7 +23,7 @@ from lutwise.pymodel.names import absent, are_anonymous, counted, listed, match,
 from lutwise.pymodel.network import Network
 
 from .dataset import Dataset, Task
-from .kinds import counts
+from .kinds import counter_kind
 from .labels import check_labels, label_numbers, reject_garbled
 from .sources import Data, is_arrays, read_arrays, read_table
 from .table import Dialect, Table
@@ -60,12 +60,12 @@ def read_test(
 ) -> Dataset:
     """Labelled rows, coded as `like` codes them. A label that it does not know becomes -1."""
     like = dataset_like(like)
-    literal = any(label in MISSING for label in like.classes)
+    is_categorical = any(label in MISSING for label in like.classes)
     if is_arrays(data):
         x, table = read_arrays(data, part, labelled=True, frames=bool(like.frame))
         assert table is not None
         outputs = _given_labels(like, table)
-        check_labels(table, outputs, like.task, literal)
+        check_labels(table, outputs, like.task, is_categorical)
         table = table.checked(skip_bad_rows)
         x = x if len(x) == len(table) else x[table.lines]
         if like.frame:
@@ -74,7 +74,7 @@ def read_test(
             codes = encode(like.features, x, like.image)
     else:
         table, inputs, outputs = _locate(like, data, dialect, labelled=True)
-        check_labels(table, outputs, like.task, literal)
+        check_labels(table, outputs, like.task, is_categorical)
         table, codes = _code(like.features, table, inputs, skip_bad_rows)
     targets = _classes(like, table, outputs[0]) if like.classes else label_numbers(table, outputs)
     return replace(like, codes=codes, targets=targets)
@@ -163,7 +163,9 @@ def _by_position(
     columns = [k for k in range(len(table.names)) if k not in table.labels]
     if table.has_header:  # though the network has no names to look for
         columns = [
-            k for k in columns if counts(table.names[k], table.columns[k]) not in ("time", "rows")
+            k
+            for k in columns
+            if counter_kind(table.names[k], table.columns[k]) not in ("time", "rows")
         ]
         log.warning("The network's features have no names, so columns are taken in order.")
     if len(columns) == count and not (outputs and table.has_header):

@@ -13,7 +13,7 @@ from lutwise.pymodel.names import Columns, fold, option_items, quote
 
 from .dataset import Dataset, Task
 from .inputs import Stated, read_inputs, settled, table_inputs
-from .kinds import counts, hidden_number, holds_numbers, is_free_text, is_in_order
+from .kinds import counter_kind, hidden_number, holds_numbers, is_free_text, is_in_order
 from .labels import FEW_CLASSES, check_labels, table_targets
 from .sources import Data, is_arrays, read_arrays, read_table
 from .table import Dialect, Table
@@ -54,8 +54,8 @@ def read_dataset(
     outputs = _outputs(table, label, {*asked, *ignored}, regress)
     stated = _stated(table, categorical, numeric, ranges or {}, bits)
     task: Task = "levels" if regress else "bits" if len(outputs) > 1 else "vote"
-    insists = stated[outputs[0]].is_numeric is False
-    check_labels(table, outputs, task, insists)
+    is_categorical = stated[outputs[0]].is_numeric is False
+    check_labels(table, outputs, task, is_categorical)
     if x is None:
         columns = [k for k in asked or range(len(stated)) if k not in ignored + outputs]
         offered = {k: replace(stated[k], linear=linear) for k in columns}
@@ -65,7 +65,7 @@ def read_dataset(
     else:
         table = table.checked(skip_bad_rows)
         fields = read_inputs(x if len(table) == len(x) else x[table.lines])
-    return Dataset(**fields, **table_targets(table, outputs, task, insists), ordered=ordered)
+    return Dataset(**fields, **table_targets(table, outputs, task, is_categorical), ordered=ordered)
 
 
 def beside(x: Any, labels: Table) -> Table:
@@ -82,9 +82,8 @@ def _stated(
     ranges: Mapping[str, tuple[float, float]],
     bits: Mapping[str, int] | int | None,
 ) -> list[Stated]:
-    kinds = dict.fromkeys(table.choose(numeric), True) | dict.fromkeys(
-        table.choose(categorical), False
-    )
+    kinds = dict.fromkeys(table.choose(numeric), True)
+    kinds |= dict.fromkeys(table.choose(categorical), False)
     bits = bits if isinstance(bits, Mapping) else {} if bits is None else {"*": bits}
     widths = {k: width for name, width in bits.items() for k in table.choose(name)}
     spans: dict[int, tuple[float, float]] = {}
@@ -150,8 +149,8 @@ def _inputs(table: Table, offered: dict[int, Stated], are_asked_for: bool) -> di
             )
         if are_asked_for or stated.is_numeric is not None or (is_numeric and len(offered) == 1):
             continue  # y = 2x is taught by x = 1, 2, 3
-        counted = _counts(table, k)
-        reason = {"time": "it tells the time", "rows": "it numbers the rows"}.get(counted or "")
+        counter = _counter_kind(table, k)
+        reason = {"time": "it tells the time", "rows": "it numbers the rows"}.get(counter or "")
         if column.missing.all():
             reason = "it is empty"
         elif not reason and not is_numeric and is_free_text(column):
@@ -159,18 +158,18 @@ def _inputs(table: Table, offered: dict[int, Stated], are_asked_for: bool) -> di
         if reason:
             log.warning("Left out column %s: %s. --features chooses columns.", name, reason)
             del inputs[k]
-        elif counted:
+        elif counter:
             log.warning("Column %s may be a time or a row number. If so, --ignore it.", name)
     require(inputs, f"{table.source} has no column left to learn from; name some with --features")
     return inputs
 
 
-def _counts(table: Table, k: int) -> str | None:
+def _counter_kind(table: Table, k: int) -> str | None:
     is_named = table.has_header and fold(table.names[1]) != "column2"  # as a spreadsheet calls it
-    return counts(table.names[k] if is_named else "unnamed", table.columns[k])
+    return counter_kind(table.names[k] if is_named else "unnamed", table.columns[k])
 
 
 def _tells_order(table: Table, used: set[int]) -> bool:
     """Whether one of the other columns shows that the rows follow in time."""
     others = [k for k in range(len(table.names)) if k not in used]
-    return any(_counts(table, k) == "time" and is_in_order(table.columns[k]) for k in others)
+    return any(_counter_kind(table, k) == "time" and is_in_order(table.columns[k]) for k in others)

@@ -9,7 +9,7 @@ from lutwise.errors import require
 from lutwise.progress import log
 from lutwise.pymodel.arrays import Array, Floats, Ints
 from lutwise.pymodel.data.dataset import STRETCHES, Dataset
-from lutwise.pymodel.data.kinds import counts
+from lutwise.pymodel.data.kinds import counter_kind
 from lutwise.pymodel.data.labels import categorise
 from lutwise.pymodel.data.selection import beside
 from lutwise.pymodel.data.sources import Data, is_arrays, read_arrays, read_table
@@ -55,7 +55,7 @@ class Takes:
         spacing = np.median(np.diff(table.lines)) if len(table) > 1 else 1  # it may be double
         is_break = (np.diff(table.lines[rows]) > spacing) | (np.diff(table.files[rows]) != 0)
         for name, column in zip(table.names, table.columns, strict=True):
-            if counts(name, column) == "time":
+            if counter_kind(name, column) == "time":
                 is_break |= _jumps(column.numbers[rows])
         groups = None if group is None else group_numbers(table, group)[rows]
         if groups is not None:

@@ -68,14 +68,14 @@ def _from_frames(data: Data, framing: Framing, options: dict[str, Any]) -> Datas
     require(not (stated and framing.scan), "pictures keep their own range and bits")
     x, labels = read_arrays(data, "train", labelled=True, frames=True)
     assert labels is not None
-    outputs, insists = labels.labels, bool(labels.choose(options.get("categorical")))
+    outputs, is_categorical = labels.labels, bool(labels.choose(options.get("categorical")))
     task: Task = "levels" if options.get("regress") else "bits" if outputs[1:] else "vote"
-    check_labels(labels, outputs, task, insists)
+    check_labels(labels, outputs, task, is_categorical)
     labels = labels.checked(options.get("skip_bad_rows", False))
     x = x if len(labels) == len(x) else x[labels.lines]
     frames = Dataset(
         **frame_inputs(x, "pictures" if framing.scan else "series"),
-        **table_targets(labels, outputs, task, insists),
+        **table_targets(labels, outputs, task, is_categorical),
         ordered=options.get("ordered", False),
     )
     if not stated:

@@ -22,7 +22,7 @@ from .state import State
 
 FORMAT = "lutwise wisard"
 VERSION = 1
-MAX_BYTES = 1 << 32  # unpacked
+MAX_FILE_BYTES = 1 << 32  # unpacked
 _DAMAGE = (
     *(ArithmeticError, AttributeError, LookupError, MemoryError, RuntimeError, TypeError),
     *(BadZipFile, EOFError, OSError, UnpicklingError, ValueError, zlib.error),
@@ -41,7 +41,9 @@ def write(state: State, path: PathLike) -> None:
 
     document = json.dumps({"format": FORMAT, "version": VERSION, **state}, default=as_json)
     size = sum(array.nbytes for array in arrays.values())
-    require(size < MAX_BYTES, f"a WiSARD's file holds {MAX_BYTES >> 30} GB; use fewer rams")
+    require(
+        size < MAX_FILE_BYTES, f"a WiSARD's file holds {MAX_FILE_BYTES >> 30} GB; use fewer rams"
+    )
     members: dict[str, Any] = {"document": np.frombuffer(document.encode(), np.uint8), **arrays}
     content = BytesIO()
     np.savez_compressed(content, **members)
@@ -68,7 +70,7 @@ def reading(path: PathLike) -> Iterator[State]:
 def _unzipped(file: Any) -> State:
     with np.load(file, allow_pickle=False) as members:
         size = sum(member.file_size for member in members.zip.infolist())
-        require(size < 2 * MAX_BYTES, f"it unpacks to more than {MAX_BYTES >> 30} GB")
+        require(size < 2 * MAX_FILE_BYTES, f"it unpacks to more than {MAX_FILE_BYTES >> 30} GB")
         state: State = json.loads(
             members["document"].tobytes(),
             object_hook=lambda part: members[part["array"]] if [*part] == ["array"] else part,

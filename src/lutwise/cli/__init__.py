@@ -109,7 +109,7 @@ def application(argv: Sequence[str] = ()) -> typer.Typer:
         if command := getattr(import_module(f"{__name__}.{name}"), "command", None):
             summary = inspect.cleandoc(command.__doc__).split("\n\n")[0]
             command = command if name in _EDITORS else _sparing_inputs(command)
-            app.command(name, short_help=summary)(_framed(command))
+            app.command(name, short_help=summary)(_as_typer_command(command))
     return app
 
 
@@ -129,7 +129,7 @@ def _top(
     pass
 
 
-def _framed(command: Callable[..., Result]) -> Callable[..., None]:
+def _as_typer_command(command: Callable[..., Result]) -> Callable[..., None]:
     """Give a command the shared options, its exit code, and errors without tracebacks."""
 
     def run(*, as_json: bool, **arguments: Any) -> None:

@@ -18,7 +18,7 @@ from lutwise.sim_tests.harness.verdict import Verdict
 
 from .page import COLOURS, Html, callout, canvas, facts, image, page, plot, section, table, tag
 from .paths import animation, lap_picture
-from .trial import margin, seconds, worlds_table
+from .trial import saving_text, seconds, worlds_table
 
 _NEXT = """\
 lutwise flash .
@@ -86,7 +86,7 @@ def report(demo: Demo) -> str:
     headline = {
         "Unseen tracks finished": f"{trial.completed} of {trial.tracks}",
         "Mean lap": seconds(trial.lap_s),
-        "In all worlds": f"{margin(trial)} a PID",
+        "In all worlds": f"{saving_text(trial)} a PID",
         "Logic cells": built.cells,
         "The network's answer": f"1 clock, {1000 / built.clock_mhz:.0f} ns",
     }
@@ -109,7 +109,7 @@ def report(demo: Demo) -> str:
 
 
 def _lap(demo: Demo) -> Html:
-    robot, lap, rival = demo.lap.robot, demo.lap.runs[0], demo.lookup.trial.pid_runs[0]
+    robot, lap, pid_lap = demo.lap.robot, demo.lap.runs[0], demo.lookup.trial.pid_runs[0]
     how = (
         "The robot's whole circuit drove this lap in cocotb. The world set its sensor pins, "
         "pressed its button and measured the pulses on its motor pins."
@@ -120,9 +120,9 @@ def _lap(demo: Demo) -> Html:
         "The lap",
         how,
         image(
-            lap_picture(robot, lap, rival), "image/png", "Its path and speed, from the green dot."
+            lap_picture(robot, lap, pid_lap), "image/png", "Its path and speed, from the green dot."
         ),
-        image(animation(robot, lap, rival), "image/gif", "The same lap, against the PID."),
+        image(animation(robot, lap, pid_lap), "image/gif", "The same lap, against the PID."),
     )
 
 
@@ -134,7 +134,7 @@ def _race(demo: Demo) -> Html:
         f"{MISMATCH:.0%} weaker than the other. The network and a PID that brakes for corners have "
         "the same sensors and speed cap. One evolution strategy tuned both, on the same practice "
         "tracks and in the same wide spread of random worlds. Over all the laps that both "
-        f"finished, the network took {margin(trial)} the PID.",
+        f"finished, the network took {saving_text(trial)} the PID.",
         table(*worlds_table(trial), [0]),
         _laps(trial),
     )

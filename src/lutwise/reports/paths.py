@@ -23,7 +23,7 @@ from lutwise.pymodel.world.world import FRAME_MS
 from .page import COLOURS, canvas
 
 MOST_SHOWN = 6
-_MOST_FRAMES, _FRAME_MS, _LAST_FRAME_MS = 400, 40, 1500
+_MOST_FRAMES, _GIF_FRAME_MS, _LAST_GIF_FRAME_MS = 400, 40, 1500
 
 
 def draw(trial: Trial, out: PathLike) -> list[Path]:
@@ -80,14 +80,14 @@ def animation(robot: Robot, run: Run, pid_run: Run | None = None) -> bytes:
     racers = {"PID": (pid_run, COLOURS[1])} if pid_run else {}
     racers["network"] = run, COLOURS[0]
     points = max(len(each.path) for each, _ in racers.values())
-    stride = max(_FRAME_MS // FRAME_MS, math.ceil(points / _MOST_FRAMES))
+    stride = max(_GIF_FRAME_MS // FRAME_MS, math.ceil(points / _MOST_FRAMES))
     with canvas(4.8, 4.8) as figure:
         axes = figure.add_subplot()
         _draw_course(axes, robot, run.course, 4.8)
         for name, (each, colour) in reversed(racers.items()):
             axes.plot([], [], color=colour, label=f"{name}: {each.ending}, {each.seconds:.1f} s")
-        haste = stride * FRAME_MS / _FRAME_MS
-        title = f"{haste:g} times real speed" if haste > 1 else None
+        speedup = stride * FRAME_MS / _GIF_FRAME_MS
+        title = f"{speedup:g} times real speed" if speedup > 1 else None
         figure.legend(loc="outside upper center", ncols=2, title=title)
         floor = _paletted(figure)
 
@@ -103,7 +103,7 @@ def animation(robot: Robot, run: Run, pid_run: Run | None = None) -> bytes:
         for each, colour in racers.values():
             outline = _outline(robot, each.path[min(point, len(each.path) - 1)])
             ImageDraw.Draw(frames[-1]).polygon(pixels(outline), colour)
-    file, times = io.BytesIO(), [_FRAME_MS] * (len(frames) - 1) + [_LAST_FRAME_MS]
+    file, times = io.BytesIO(), [_GIF_FRAME_MS] * (len(frames) - 1) + [_LAST_GIF_FRAME_MS]
     frames[0].save(
         file, "GIF", save_all=True, append_images=frames[1:], duration=times, loop=0, optimize=False
     )

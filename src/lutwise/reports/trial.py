@@ -18,7 +18,8 @@ def summary(trial: Trial, driver: str = "network") -> str:
     lines += ["", columns(*worlds_table(trial)), ""]
     if trial.saving is not None:
         where = f"Over all {len(trial.worlds)} worlds, the" if trial.harder else "The"
-        lines.append(f"{where} {driver} took {margin(trial)} the best PID that we could tune.")
+        saving = saving_text(trial)
+        lines.append(f"{where} {driver} took {saving} the best PID that we could tune.")
     return "\n".join(lines)
 
 
@@ -30,8 +31,8 @@ def worlds_table(trial: Trial) -> tuple[list[str], list[list[str]]]:
     return list(rows[0]), [list(row.values()) for row in rows]
 
 
-def margin(trial: Trial) -> str:
-    """The words before "the PID"."""
+def saving_text(trial: Trial) -> str:
+    """The time saved on the PID, such as "12% less time than"."""
     percent = round(100 * (trial.saving or 0))
     more = "less" if percent > 0 else "more"
     return f"{abs(percent)}% {more} time than" if percent else "the same time as"

@@ -44,8 +44,8 @@ def drive(
         runs = iter(run(robot, network, unseen))
     pid_runs = iter(list[Run]())
     if robot.task == "line" and pid:
-        rival = PidDriver(robot, pid if isinstance(pid, Pid) else tune_pid(robot))
-        pid_runs = iter(run(robot, rival, unseen))
+        pid_driver = PidDriver(robot, pid if isinstance(pid, Pid) else tune_pid(robot))
+        pid_runs = iter(run(robot, pid_driver, unseen))
 
     def following(count: int) -> tuple[list[Run], list[Run]]:
         return list(islice(runs, count)), list(islice(pid_runs, count))
