@@ -9,12 +9,13 @@ from amaranth.lib.wiring import In, Out
 
 from lutwise.errors import require
 from lutwise.pymodel.arrays import Array, Ints
+from lutwise.pymodel.layers import is_in_block_ram
 from lutwise.pymodel.netlist.gates import Ram
 from lutwise.pymodel.netlist.lowering import lower
 from lutwise.pymodel.network import Network
 
 from .netlist import Ice40Gates, PlainGates
-from .network import Neurons, connect, is_in_block_ram
+from .network import Neurons, connect
 from .neurons import RamNeuron
 
 _GATES = {"generic": PlainGates, "ice40": Ice40Gates}

@@ -9,7 +9,7 @@ from amaranth.hdl import Cat, Module, Signal, Value
 
 from lutwise.pymodel.arrays import Array, Ints
 from lutwise.pymodel.heads import Bits, Levels, Vote
-from lutwise.pymodel.layers import Encoder, Layer, Lookup, Threshold
+from lutwise.pymodel.layers import Encoder, Lookup, Threshold, is_in_block_ram
 from lutwise.pymodel.network import Network
 from lutwise.pymodel.ports import lowest_bits
 from lutwise.pymodel.scanning import Pools, Window
@@ -188,7 +188,3 @@ def connect(m: Module, name: str, unit: Unit, inputs: Sequence[Any]) -> None:
     for port, value in zip(unit.inputs, inputs, strict=True):
         port.name = ""  # it only repeats `value`, so Verilog and waveforms leave it out
         m.d.comb += port.eq(value)
-
-
-def is_in_block_ram(layer: Layer) -> bool:
-    return isinstance(layer, Lookup) and layer.block_ram

@@ -164,6 +164,10 @@ class Threshold(Weighted):
 Layer = Encoder | Lookup | Threshold | Window | Pools
 
 
+def is_in_block_ram(layer: Layer) -> bool:
+    return isinstance(layer, Lookup) and layer.block_ram
+
+
 def lags_of(features: int, layers: Sequence[Layer]) -> Ints:
     """How many earlier samples each signal depends on, among features and layers before pools."""
     lags = np.zeros(features, np.int64)

@@ -19,7 +19,7 @@ from .bitsliced import PackedSignals
 from .coding import encode, encode_samples
 from .features import Feature
 from .heads import Bits, Head, Levels, Vote
-from .layers import Layer, Lookup, Threshold, lags_of
+from .layers import Layer, Lookup, Threshold, is_in_block_ram, lags_of
 from .ports import Field, from_words, to_words
 from .scanning import Pools, Window, are_frames
 from .signals import Signals
@@ -317,7 +317,7 @@ class Network:
         ):
             require(least <= count <= most, f"a network has {least} to {most} {what}, not {count}")
         require(
-            sum(isinstance(layer, Lookup) and layer.block_ram for layer in self.layers) <= 1,
+            sum(map(is_in_block_ram, self.layers)) <= 1,
             "only one layer can be in block RAM, because its read takes the one clock",
         )
 
@@ -326,7 +326,7 @@ class Network:
         pools = self.pools
         if pools is None or scanning.index(pools) < len(scanning) - 1:
             raise InputError("a scanning network has one layer of Pools, after every Window")
-        in_ram = any(isinstance(layer, Lookup) and layer.block_ram for layer in self.layers)
+        in_ram = any(map(is_in_block_ram, self.layers))
         require(
             not (len(self.feedback) or self.image or in_ram),
             "a scanning network has no feedback, no `image` and no tables in block RAM",

@@ -13,7 +13,7 @@ from typing import Any
 import numpy as np
 
 from lutwise.pymodel.heads import Bits, Head, Vote
-from lutwise.pymodel.layers import Encoder, Layer, Lookup, Threshold
+from lutwise.pymodel.layers import Encoder, Layer, Lookup, Threshold, is_in_block_ram
 from lutwise.pymodel.network import Network
 from lutwise.pymodel.scanning import Pools, Window
 from lutwise.pymodel.weights import Weighted
@@ -91,7 +91,7 @@ def _notes(subject: Subject, snapshots: Snapshots) -> Iterator[str]:
         yield "Click a pixel to change it."
     if len(network.feedback):
         yield "Feedback bits change only on the clock."
-    if any(isinstance(layer, Lookup) and layer.block_ram for layer in network.layers):
+    if any(map(is_in_block_ram, network.layers)):
         yield "On a chip, block RAM and what follows it change just after the clock's edge."
     yield "Keys: Tab and Space work the controls, and the arrows move within a layer."
 
