@@ -162,8 +162,10 @@ def _warn_of_surprises(features: Sequence[Feature], values: Array) -> None:
     for k in doubtful:
         column = values[:, k]
         outside = np.isfinite(column) & ((column < lows[k]) | (column > highs[k]))
-        far += [(features[k], column[outside])] * bool(outside.any())
-        gaps += [features[k].name] * bool(np.isnan(least[k]) and not features[k].nullable)
+        if outside.any():
+            far.append((features[k], column[outside]))
+        if np.isnan(least[k]) and not features[k].nullable:
+            gaps.append(features[k].name)
     if gaps:
         log.warning(
             "No value of %s was missing in training, so gaps took the median.", listed(gaps)

@@ -43,7 +43,8 @@ def match(wanted: Sequence[str], names: Sequence[str], source: str) -> list[int 
             places.append(exact[group.index(k)][0])
         elif len(found) == len(group):
             places.append(found[group.index(k)])
-            unsure += [name] * (len(found) > 1)
+            if len(found) > 1:
+                unsure.append(name)
         else:
             require(len(found) <= len(group), f"{source} has several columns named {quote(name)}")
             places.append(next(iter(exact[group.index(k)]), None))

@@ -215,11 +215,9 @@ class Network:
         if self._are_frames(codes):
             codes = codes.reshape(-1, len(self.features))
         codes = self.checked_codes(codes)
-        return (
-            codes
-            if not pools or pools.sliding
-            else codes[: len(codes) - len(codes) % pools.samples]
-        )
+        if not pools or pools.sliding:
+            return codes
+        return codes[: len(codes) - len(codes) % pools.samples]
 
     def answer_rows(self, codes: ArrayLike) -> Ints:
         """The rows of `stream(codes)` whose answers `evaluate(codes)` gives."""

@@ -122,9 +122,9 @@ class Dataset:
 
     def thinned(self, most: float) -> "Dataset":
         """No more than so many rows, evenly spread."""
-        return (
-            self if len(self) <= most else self.take(np.arange(int(most)) * len(self) // int(most))
-        )
+        if len(self) <= most:
+            return self
+        return self.take(np.arange(int(most)) * len(self) // int(most))
 
     def balanced(self, power: float = 1) -> "Dataset":
         """The same rows, with inverse-frequency weights, raised to a `power`, for the classes."""

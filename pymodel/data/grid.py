@@ -71,7 +71,8 @@ class Grid:
                     return True
                 is_known = any(str(other).endswith(cell) for other in others)  # if only in part
                 is_odd = (np.bincount(index) == 1).sum() < 2 if later.words.any() else place > 0
-                strange += [cell] * bool(is_odd and not is_known)
+                if is_odd and not is_known:
+                    strange.append(cell)
         cells = {*map(fold, row)}
         if len(wanted) > 1 and len(wanted - cells) < 2 and (len(wanted) > 2 or cells < wanted):
             return True

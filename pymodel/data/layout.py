@@ -103,7 +103,8 @@ def _without_repeats(table: Table) -> Table:
     cells, index = column.take(rows).factor()
     for row in rows[np.array([fold(cell) in names for cell in cells], bool)[index]].tolist():
         again = [fold(column[row]) for column in table.columns]
-        repeats += [row] * (again == names)
+        if again == names:
+            repeats.append(row)
         shared = len({*again} & {*names}) / len(names)
         require(
             again == names or shared < (0.6 if numeric else 1),

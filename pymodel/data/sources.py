@@ -62,10 +62,8 @@ def read_arrays(
     """Rows, images or `frames`, and their labels if asked for. `part` is "train" or "test"."""
     source = "the arrays"
     if paths := paths_of(data):
-        source, data = (
-            str(paths[0]),
-            npz_arrays(paths[0], [f"x_{part}", f"y_{part}"][: 1 + labelled]),
-        )
+        keys = [f"x_{part}", f"y_{part}"] if labelled else [f"x_{part}"]
+        source, data = str(paths[0]), npz_arrays(paths[0], keys)
     rows, *labels = data if isinstance(data, tuple) and data else (data,)
     try:
         x = unmasked(rows)
@@ -89,10 +87,10 @@ def _label_table(source: str, y: Any, rows: int) -> Table:
             values.ndim in (1, 2) and values.size, f"{source}: y must hold a label for each row"
         )
         columns = values.reshape(len(values), -1).T
-        names = [f"y{k}" for k in range(len(columns))]
-        y = dict(
-            zip(names if names[1:] else [getattr(y, "name", "") or "label"], columns, strict=True)
-        )
+        if len(columns) == 1:
+            y = {getattr(y, "name", "") or "label": columns[0]}
+        else:
+            y = {f"y{k}": column for k, column in enumerate(columns)}
     table = dataframe_table(source, y)
     require(
         len(table) == rows,

@@ -76,7 +76,8 @@ def _find_separator(source: str, head: list[str]) -> str:
             is_usual = len(head) - fits[0] < 2 * len(fits) <= 4 * parted
             if is_usual and widths[fits[0]] > 1 and len(fits) >= min(2, len(head)):
                 found.append(mark)
-                in_header += [mark] * any(is_wordy(head[k]) and k + 1 in fits for k in fits[:3])
+                if any(is_wordy(head[k]) and k + 1 in fits for k in fits[:3]):
+                    in_header.append(mark)
     mark, *others = in_header or found or [","]
     is_doubtful = matches(lines, r".*\d,-?\d.*") & matches(lines, "|".join(_DOUBTFUL))
     doubtful = lines.filter(is_doubtful).to_pylist()

@@ -20,9 +20,8 @@ _COLOURS = {1: ["grey"], 3: ["red", "green", "blue"]}
 def frame_inputs(x: Array, scan: Scan) -> dict[str, Any]:
     """The `features`, `codes`, `frame` and `sliding` of a dataset."""
     require(scan in get_args(_Kind), f"scan is 'series', 'windows' or 'pictures', not {scan!r}")
-    return (_picture_inputs if scan == "pictures" else _series_inputs)(x) | {
-        "sliding": scan == "windows"
-    }
+    inputs = _picture_inputs(x) if scan == "pictures" else _series_inputs(x)
+    return inputs | {"sliding": scan == "windows"}
 
 
 def _series_inputs(x: Array) -> dict[str, Any]:

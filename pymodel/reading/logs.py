@@ -140,7 +140,7 @@ def as_windows(rows: Dataset, takes: Takes, samples: int) -> Dataset:
 
 
 def _own_groups(rows: Dataset, takes: Takes) -> Ints:
-    """What to hold out together: whole takes if others can stand in for them, or else stretches."""
+    """Groups to hold out: whole takes, or stretches if takes are few or a class has only one."""
     take = np.repeat(np.arange(len(takes)), takes.lengths)
     classes = rows.targets[:, 0] + 1 if rows.task == "vote" else 0 * take
     takes_of_class = np.bincount(np.unique(classes * len(takes) + take) // len(takes))

@@ -1,4 +1,4 @@
-"""From data of any kind to the inputs of a network that exists. It knows how to read them."""
+"""From data of any kind to the inputs of a trained network, read as its training data was."""
 
 from dataclasses import dataclass, replace
 from typing import Unpack
@@ -117,7 +117,7 @@ def _log(like: Dataset, data: Data, dialect: Dialect, labelled: bool) -> tuple[T
     table = log_table(data, expected, dialect, "test", labelled)
     if is_arrays(data):  # whose columns are in the order of the features
         table.names[: len(like.features)] = expected[: len(like.features)]
-    group, *_ = [*match(groups, table.names, table.source), None]
+    group = match(groups, table.names, table.source)[0] if groups else None
     if groups and group is None:
         log.warning("%s has no column %s, so is read as one group.", table.source, listed(groups))
     return table, group

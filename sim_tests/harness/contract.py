@@ -35,11 +35,8 @@ def schedule(network: Network, codes: Ints, reset: bool) -> Iterator[Step]:
     which must change nothing. After a reset, the first rows must get the same answers again. A
     scanning network also waits around the ends of every third frame, and is reset in mid-frame.
     """
-    inputs, ones, samples = (
-        network.input_words(codes),
-        (1 << network.input_bits) - 1,
-        network.samples,
-    )
+    inputs, samples = network.input_words(codes), network.samples
+    ones = (1 << network.input_bits) - 1
     for row, word in enumerate(inputs):
         yield row, Inputs(word)
         at_an_end = samples > 1 and (row + 2) % (3 * samples) < 3

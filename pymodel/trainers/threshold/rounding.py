@@ -88,10 +88,8 @@ class Rounding:
         weights = by_drop[:, inputs, drops]
         rounded = Sums(inputs, drops, weights, np.zeros(count, int), units).real(self._signals)
         bias = self._means - (rounded * self._shares).sum(axis=1)
-        weights, units = (
-            weights.repeat(len(self._offsets), axis=0),
-            units.repeat(len(self._offsets)),
-        )
+        weights = weights.repeat(len(self._offsets), axis=0)
+        units = units.repeat(len(self._offsets))
         bias = np.subtract.outer(bias, self._offsets).ravel() / units
         if self._vote and count > 2:
             bias, common = np.round(bias - bias[0]), np.ones(count, int)
@@ -130,11 +128,9 @@ def _factored(values: Floats, weights: Floats, curvature: Floats) -> _Sum:
         gains[order[:step]] = -1
         order[step] = pick = gains.argmax()
         row = (gram[pick] - factor[:step, pick] @ factor[:step]) / np.sqrt(spread[pick])
-        factor[step], covariance, spread = (
-            row,
-            covariance - row * covariance[pick] / row[pick],
-            spread - row**2,
-        )
+        factor[step] = row
+        covariance = covariance - row * covariance[pick] / row[pick]
+        spread = spread - row**2
     factor = np.ascontiguousarray(factor[:, order])
     return _Sum(
         inputs[order], weights[inputs[order]].astype(np.float64), factor, float(curvature.mean())

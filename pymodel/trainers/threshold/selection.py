@@ -135,8 +135,6 @@ def _perturbed(
     if dataset.task == "levels":
         rows = replace(rows, targets=targets.T)
         return rows, Loss.of(rows)
-    if dataset.task == "vote" and len(targets) < len(
-        dataset.classes
-    ):  # two classes have one output
-        targets = np.vstack([1 - targets, targets])
+    if dataset.task == "vote" and len(targets) < len(dataset.classes):
+        targets = np.vstack([1 - targets, targets])  # two classes had one output
     return rows, replace(Loss.of(rows), targets=targets.astype(np.float32))

@@ -168,10 +168,8 @@ class WisardEstimator(NetworkEstimator):
 
     def _batch(self, values: Array, y: Any, sample_weight: Any, may_be_new: bool) -> Dataset:
         require(np.shape(y)[:1] == values.shape[:1], f"y must have {len(values)} rows, as X has")
-        targets, schema = (
-            self._batch_targets(self._in_order(y), may_be_new),
-            self._fitted.model.schema,
-        )
+        targets = self._batch_targets(self._in_order(y), may_be_new)
+        schema = self._fitted.model.schema  # only now, since the targets may have added classes
         codes = self._as_codes(values)
         codes = quantise(schema.features, values) if codes is None else codes
         batch = replace(schema, codes=codes, targets=targets, weights=None)

@@ -62,7 +62,7 @@ def read_values(features: tuple[Feature, ...], X: Any) -> tuple[tuple[Feature, .
 
 
 class ReplayBuffer:
-    """Every row that was learned, if `batches` is not None, and whether to fit them again.
+    """The rows that were learned, and whether to fit them again. `batches` is None if not kept.
 
     The model was fitted to the first `fitted_rows`. It `is_stale` once the later ones differ.
     Without the rows, `strays` counts each feature's values that were out of range.

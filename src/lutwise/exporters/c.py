@@ -156,9 +156,8 @@ class _Writer:
     def __init__(self, network: Network, name: str) -> None:
         self.network, self.name = network, name
         self.tables = Tables(name)
-        self.wire = c_type(
-            [network.starts[-1] + 2 * (network.pools.neurons if network.pools else 0)]
-        )
+        pool_taps = 2 * network.pools.neurons if network.pools else 0  # both ends of each span
+        self.wire = c_type([network.starts[-1] + pool_taps])
 
     def header(self) -> str:
         network, name = self.network, self.name

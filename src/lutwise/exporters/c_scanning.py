@@ -186,10 +186,8 @@ class _Scanner:
         enters, leaves = (
             f"{self._name}_signal(numbers, 0, bits, {first + end} + 2 * k)" for end in (0, 1)
         )
-        begins, top = (
-            read("pool_begins", samples - (stops - starts), "k"),
-            read("pool_tops", pools.tops, "k"),
-        )
+        begins = read("pool_begins", samples - (stops - starts), "k")
+        top = read("pool_tops", pools.tops, "k")
         return [
             *self._window(ends, "pool", "bits", first),
             f"{self.value} counts[{pools.neurons}];",

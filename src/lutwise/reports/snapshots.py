@@ -73,7 +73,7 @@ class Snapshots:
         if self._network.pools:
             self.most_rows *= _FRAME_SHARE
             if subject.codes is None:
-                self.frame = _lively_frame(self._network)
+                self.frame = _varied_frame(self._network)
             else:
                 self.frame = subject.codes[subject.row or 0]
             return
@@ -188,11 +188,10 @@ class Snapshots:
         return [dict(zip(columns, row, strict=True)) for row in zip(*columns.values(), strict=True)]
 
 
-def _lively_frame(network: Network) -> Ints:
+def _varied_frame(network: Network) -> Ints:
     """For want of data, the most varied of a few random frames."""
-    frames = probing_codes(network, sample=_RANDOM_ROWS).reshape(
-        -1, network.samples, len(network.features)
-    )
+    stream = probing_codes(network, sample=_RANDOM_ROWS)
+    frames = stream.reshape(-1, network.samples, len(network.features))
     return np.asarray(frames[np.argmax([len(np.unique(frame)) for frame in frames])])
 
 

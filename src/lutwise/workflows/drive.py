@@ -24,17 +24,15 @@ def drive(
 ) -> Trial:
     """Drive a lap of each track, or a minute in each room, in numpy or with `hdl` in cocotb.
 
-    There are 20 unless told, or one in cocotb. In numpy, the first 200 are then driven again in
+    By default there are 20, or one in cocotb. In numpy, the first 200 are then driven again in
     each of the `harder` worlds. A line follower races a `pid`: the one given, or by default one
     tuned now for this robot.
     """
     network, robot = as_network(model), Robot.load(robot)
     Pilot(robot, network)  # refuses a network that does not fit the robot, before any long work
     declared = courses(robot, (1 if hdl else TRACKS) if tracks is None else tracks, seed)
-    worlds, again = (
-        harder_worlds(robot) if harder and not hdl else {},
-        declared[:MOST_IN_A_HARDER_WORLD],
-    )
+    worlds = harder_worlds(robot) if harder and not hdl else {}
+    again = declared[:MOST_IN_A_HARDER_WORLD]
     unseen = declared + [course.under(world) for world in worlds.values() for course in again]
     if hdl:
         from lutwise.sim_tests.harness.closed_loop import run_circuit

@@ -181,12 +181,11 @@ def show(
         not network.pools or (values is None and plot is None),
         "a scanning network answers a whole frame, so use --data and --row, not --input or --plot",
     )
-    pair = (
-        [0, 1] * (len(names) == 2 and not network.pools)
-        if plot is None
-        else choose(plot, names, "the network")
-    )
-    require(plot is None or len(pair) == 2, f"--plot takes two features, not {len(pair)}")
+    if plot is None:
+        pair = [0, 1] if len(names) == 2 and not network.pools else []
+    else:
+        pair = choose(plot, names, "the network")
+        require(len(pair) == 2, f"--plot takes two features, not {len(pair)}")
     codes = targets = signals = given = None
     if data is not None:
         try:

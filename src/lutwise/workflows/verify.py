@@ -120,13 +120,13 @@ def _plan(
     simulator = _simulator(asked, level, cells * (probing + (0 if own is None else len(own))))
     clocks = min(_MAX_CLOCKS, int(_SCANNING_JOB[simulator] / cells))
     if own is not None and len(own) > clocks:
-        frames = own[: len(own) - len(own) % network.samples].reshape(
-            -1, network.samples, own.shape[1]
-        )
+        whole = own[: len(own) - len(own) % network.samples]
+        frames = whole.reshape(-1, network.samples, own.shape[1])
         own = frames[:: -(-len(own) // clocks)]
         log.warning(
             "Each sample takes a clock, so this checks %s of your %s frames, evenly spread.",
-            *(f"{len(each):,}" for each in (own, frames)),
+            f"{len(own):,}",
+            f"{len(frames):,}",
         )
     return simulator, probing_codes(network, own, seed, min(SAMPLE, SAMPLE * clocks // probing))
 
