@@ -86,13 +86,17 @@ class Watchdog(Component):
 
     def _frozen(self, m: Module, alone: Any, on: Any, sample: Any) -> Any:
         limits, progress = self._limits, Signal()
-        signs = [self._ranged(m, alone, fields(self.readings)[k], sample) for k in limits.rangers]
-        m.d.comb += progress.eq(Cat(self._switched(m, alone, on), *signs).any())
+        signs = [
+            self._ranger_progress(m, alone, fields(self.readings)[k], sample)
+            for k in limits.rangers
+        ]
+        m.d.comb += progress.eq(Cat(self._switch_progress(m, alone, on), *signs).any())
         late = Signal(2)  # the switches take two clocks to show progress
         m.d.sync += late.eq(Cat(self.ms, late))
         return lasted(m, alone & ~progress, limits.frozen_ms, late[1])
 
-    def _switched(self, m: Module, alone: Any, on: Any) -> Any:
+    def _switch_progress(self, m: Module, alone: Any, on: Any) -> Any:
+        """High once two switches have each been held both on and off, or one has after a calm."""
         any_on, any_off, held_on, held_off = (Signal(len(on)) for _ in range(4))
         hold_ended = Signal()
         m.d.sync += hold_ended.eq(every(m, HOLD_MS, self.ms, clear=~self.armed))
@@ -101,7 +105,7 @@ class Watchdog(Component):
         with m.Elif(self.ms):
             m.d.sync += [any_on.eq(any_on | on), any_off.eq(any_off | ~on)]
 
-        one, two = Const(0), Const(0)
+        one, two = Const(0), Const(0)  # whether at least so many switches have changed
         for changed in held_on & held_off:
             one, two = one | changed, two | one & changed
         enough, calm_ms = Signal(), self._limits.calm_ms
@@ -121,7 +125,8 @@ class Watchdog(Component):
             m.d.sync += [held_on.eq(held_on | ~any_off), held_off.eq(held_off | ~any_on)]
         return enough
 
-    def _ranged(self, m: Module, alone: Any, reading: Any, sample: Any) -> Any:
+    def _ranger_progress(self, m: Module, alone: Any, reading: Any, sample: Any) -> Any:
+        """High once the reading has crossed `ZONES_CROSSED` zones, in small steps."""
         before, arrived = Signal(range(ZONES.max() + 1)), Signal()
         zone = tabulated(m, reading[-ZONE_BITS:], ZONES, len(before))
         step, most = Signal(signed(len(before) + 1)), ZONES_CROSSED - 1 + ZONE_STEP

@@ -45,7 +45,7 @@ def read_inputs(X: Any, linear: bool = False) -> dict[str, Any]:
 
 
 def settled(table: Table, k: int, stated: Stated) -> Stated:
-    """With the column's kind, if that was not stated. A column of numbers loses its units."""
+    """`stated`, with `is_numeric` filled in. If so, the table's column is stripped of its units."""
     bare = without_affixes(table.columns[k])
     is_numeric = holds_numbers(bare) if stated.is_numeric is None else stated.is_numeric
     table.columns[k] = bare if is_numeric else table.columns[k]

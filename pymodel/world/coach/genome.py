@@ -32,7 +32,7 @@ _ADDRESS_BITS, _MOST_MEMORY_BITS = 10, 6  # three such neurons fit the smallest 
 _SCALES = (0.3, 1.0, 0.2, 0.2, 0.3, 0.3, 0.2, 0.2)  # of a gene's term, for each quantity
 _LINE_PERIODS_MS, _ROOM_PERIOD_MS = (4, 8, 8), 120
 _WEAVE_MS, _WEAVE = 1300, 0.85  # an avoider's cycle, and its greatest turn
-_REACH = 1.3  # the error that fills a memory
+_REACH = 1.3  # the line's error at which a memory saturates
 _SLOW_S = 0.15
 _EVEN, _ODD = 1, -1  # whether something keeps its sign when left and right are exchanged
 

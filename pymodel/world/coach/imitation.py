@@ -16,7 +16,7 @@ from . import teacher
 from .encoding import Encoding
 
 _ROUNDS, _ROUND_S = 3, 6
-_PRIOR = 3  # visits' worth of doubt in each entry of a table
+_PRIOR = 3  # the ridge penalty, in visits to each entry of a table
 
 
 def imitate(encoding: Encoding, courses: Sequence[Course]) -> Floats:

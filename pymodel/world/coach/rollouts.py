@@ -153,7 +153,7 @@ def _drive(
 
 @inline_kernel
 def _perceive(wiring: Wiring, fleet: Record, minds: Record) -> None:
-    """Add up the sensors' sights, and remember the side."""
+    """Sum each sensor's term of the encoding's state, and remember the line's side."""
     for k in range(fleet.count):
         minds.sights[k] = 0
     for sensor in range(len(wiring.sights)):
