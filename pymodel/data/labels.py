@@ -29,9 +29,8 @@ def check_labels(table: Table, outputs: Sequence[int], task: Task, is_categorica
         if task == "levels":
             table.columns[k] = without_affixes(table.columns[k])
         column = table.columns[k]
-        gaps = (
-            matches(column.cells, r"\s*") if is_categorical and column.is_text else column.missing
-        )
+        is_literal = is_categorical and column.is_text
+        gaps = matches(column.cells, r"\s*") if is_literal else column.missing
         require(
             not gaps.all(),
             f"{table.source}: the label column {quote(table.names[k])} is empty. Fill it in, or "

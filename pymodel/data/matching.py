@@ -162,11 +162,8 @@ def _by_position(
     count, labels = len(like.features), len(like.names)
     columns = [k for k in range(len(table.names)) if k not in table.labels]
     if table.has_header:  # though the network has no names to look for
-        columns = [
-            k
-            for k in columns
-            if counter_kind(table.names[k], table.columns[k]) not in ("time", "rows")
-        ]
+        kinds = {k: counter_kind(table.names[k], table.columns[k]) for k in columns}
+        columns = [k for k in columns if kinds[k] not in ("time", "rows")]
         log.warning("The network's features have no names, so columns are taken in order.")
     if len(columns) == count and not (outputs and table.has_header):
         return columns, []

@@ -104,10 +104,10 @@ class NetworkEstimator(BaseEstimator):
 
     def _dataset(self, X: Any, y: Any) -> Dataset:
         """The dataset of rows that have been `_checked`."""
-        named = (
-            dataframe_columns(y) if is_dataframe(y) else [(getattr(y, "name", None) or "label", y)]
-        )
-        names = tuple(str(name) for name, _ in named)
+        if is_dataframe(y):
+            names = tuple(name for name, _ in dataframe_columns(y))
+        else:
+            names = (str(getattr(y, "name", None) or "label"),)
         inputs = frame_inputs(X, self.scan) if self.scan else read_inputs(X)
         y = y.to_numpy() if hasattr(y, "to_numpy") else y  # scikit-learn would make Int64 float
         is_plain = type(y) is np.ndarray and y.dtype.kind in "biuU"
