@@ -10,7 +10,7 @@ from lutwise.jit import kernel
 from lutwise.pymodel.arrays import Array, Floats, Ints
 from lutwise.pymodel.data.dataset import Dataset
 
-_LANES = 32  # rows that walk a tree together, so that none waits for memory
+_LANES = 128
 
 
 class Forest:
@@ -45,40 +45,40 @@ class Forest:
         self._arrays = [self._flattened(tree) for tree in self.trees]
 
     def __call__(self, codes: Ints) -> Floats:
-        values = np.ascontiguousarray(codes, np.float32)
+        values = np.ascontiguousarray(codes, np.uint32)
         sums = np.zeros((len(codes), self._arrays[0][-1].shape[1]), np.float32)
         for arrays in self._arrays:
             _add_leaves(*arrays, values, sums)
         return np.asarray(sums / len(self.trees) * self._unit + self._shift).T
 
-    def _flattened(self, fitted: Any) -> tuple[Array, Array, Array, Array]:
-        """Each node's feature, threshold, children and answer. A leaf is its own child."""
+    def _flattened(self, fitted: Any) -> tuple[Array, Array]:
+        """Each node's children, feature and threshold; and its answer. A leaf's children are 0."""
         tree = fitted.tree_
-        children = np.stack([tree.children_left, tree.children_right], axis=1)
-        children = np.where(children < 0, np.arange(len(children))[:, None], children)
+        columns = tree.children_left, tree.children_right, tree.feature, tree.threshold
         answers = tree.value[:, :, 0].astype(np.float32)
         if len(self._dataset.classes) > 2:  # a rare class may not be among these rows
-            answers = np.zeros((len(children), len(self._dataset.classes)), np.float32)
+            answers = np.zeros((tree.node_count, len(self._dataset.classes)), np.float32)
             answers[:, fitted.classes_] = tree.value[:, 0]
-        features, thresholds = tree.feature.clip(0), tree.threshold.astype(np.float32)
-        return features.astype(np.uint32), thresholds, children.astype(np.uint32), answers
+        return np.stack(columns, axis=1).clip(0).astype(np.uint32), answers
 
 
 @kernel
-def _add_leaves(
-    features: Array, thresholds: Array, children: Array, answers: Array, rows: Array, sums: Array
-) -> None:
-    nodes = np.empty(_LANES, np.uint32)
+def _add_leaves(nodes: Array, answers: Array, rows: Array, sums: Array) -> None:
+    """Many rows walk the tree together, so that none waits for memory or for a branch."""
+    places, walking = np.empty(_LANES, np.uint32), np.empty(_LANES, np.uint32)
     for start in range(0, len(rows), _LANES):
-        block, moved = rows[start : start + _LANES], True
-        nodes[:] = 0
-        while moved:
-            moved = False
-            for lane in range(len(block)):
-                node = nodes[lane]
-                above = block[lane, features[node]] > thresholds[node]
-                nodes[lane] = children[node, np.uint32(above)]
-                moved |= nodes[lane] != node
+        block, totals = rows[start : start + _LANES], sums[start : start + _LANES]
+        for lane in range(len(block)):
+            places[lane], walking[lane] = 0, lane
+        count = np.uint64(len(block) if len(nodes) > 1 else 0)
+        while count:
+            before, count = count, np.uint64(0)
+            for k in range(before):
+                lane = walking[k]
+                node = places[lane]
+                child = nodes[node, np.uint32(block[lane, nodes[node, 2]] > nodes[node, 3])]
+                places[lane], walking[count] = child, lane
+                count += np.uint64(nodes[child, 0] > 0)
         for lane in range(len(block)):
             for output in range(sums.shape[1]):
-                sums[start + lane, output] += answers[nodes[lane], output]
+                totals[lane, output] += answers[places[lane], output]

@@ -1,12 +1,17 @@
 """A floating-point network with one hidden layer, to teach from."""
 
+from typing import Any
+
 import numpy as np
 
+from lutwise.jit import kernel
 from lutwise.pymodel.arrays import Array, Floats, Ints
 from lutwise.pymodel.data.dataset import Dataset
+from lutwise.pymodel.trainers.sampling import draw_rows
 
 from .targets import soft_targets
 
+_LINEAR, _LOGISTIC, _SOFTMAX = range(3)
 _MOST_CATEGORIES = 64  # of a feature, that each get an indicator, as a missing value does
 
 
@@ -31,16 +36,20 @@ class NeuralNetwork:
         self._indicators = np.array(marked, np.int64).reshape(-1, 2).T
         inputs, targets = self._inputs(dataset.codes), soft_targets(dataset).T
         self._shift, self._unit = 0, 1
+        self._link = _SOFTMAX if len(dataset.classes) > 2 else _LOGISTIC
         if dataset.task == "levels":
+            self._link = _LINEAR
             self._shift, self._unit = targets.mean(axis=0), targets.std(axis=0) + 1e-300
         targets = np.ascontiguousarray((targets - self._shift) / self._unit, np.float32)
         shapes = (inputs.shape[1], hidden), (hidden, targets.shape[1])
-        self._layers = [rng.normal(0, (2 / sum(s)) ** 0.5, s).astype(np.float32) for s in shapes]
+        first, second = (rng.normal(0, (2 / sum(s)) ** 0.5, s).astype(np.float32) for s in shapes)
+        self._layers = first, second
         self._train(inputs, targets, steps, penalty, rng)
 
     def __call__(self, codes: Ints) -> Floats:
         blocks = np.array_split(codes, 1 + len(codes) // 512)
-        answers = np.concatenate([self._forward(self._inputs(block))[1] for block in blocks])
+        inputs = map(self._inputs, blocks)
+        answers = np.concatenate([_forward(*self._layers, self._link, x)[1] for x in inputs])
         return np.asarray(answers * self._unit + self._shift).T
 
     def _inputs(self, codes: Ints) -> Floats:
@@ -49,38 +58,64 @@ class NeuralNetwork:
         scaled = ((codes - self._centre) / self._spread).clip(-5, 5)
         scaled[codes == self._missing] = 0
         parts = scaled, codes[:, features] == marked, np.ones((len(codes), 1))
-        return np.concatenate(parts, axis=1, dtype=np.float32)
-
-    def _forward(self, inputs: Floats) -> tuple[Array, Array]:
-        hidden = inputs @ self._layers[0]
-        outputs: Array = np.maximum(hidden, 0, out=hidden) @ self._layers[1]
-        if len(self._dataset.classes) > 2:
-            outputs = np.exp(np.maximum(outputs - outputs.max(axis=1, keepdims=True), -30))
-            outputs /= outputs.sum(axis=1, keepdims=True)
-        elif self._dataset.task != "levels":
-            outputs = 0.5 + 0.5 * np.tanh(outputs / 2)
-        return hidden, outputs
+        return np.ascontiguousarray(np.concatenate(parts, axis=1, dtype=np.float32))
 
     def _train(
         self, inputs: Floats, targets: Floats, steps: int, penalty: float, rng: np.random.Generator
     ) -> None:
         shares = self._dataset.row_weights / len(inputs)
         size = int(np.clip(len(inputs) // 4, 16, 192))
-        decay = float(penalty * np.square(shares).sum())
-        moments = [np.zeros((2, *layer.shape), np.float32) for layer in self._layers]
-        for step, rows in enumerate(rng.choice(len(inputs), (steps, size), p=shares), 1):
-            batch = inputs[rows]
-            hidden, outputs = self._forward(batch)
-            errors = (outputs - targets[rows]) / size
-            gradients = batch.T @ (errors.dot(self._layers[1].T) * (hidden > 0)), hidden.T @ errors
-            rate = 0.03 * (1 - step / steps) * (1 - 0.99**step) ** 0.5
-            for layer, gradient, (mean, square) in zip(
-                self._layers, gradients, moments, strict=True
-            ):
-                gradient += decay * layer + 1e-9  # tiny numbers would be slow
-                mean += 0.1 * (gradient - mean)
-                square += 0.01 * (gradient * gradient - square)
-                layer -= rate * mean / (np.sqrt(square) + 1e-6)
+        batches = draw_rows(shares, steps * size, rng).reshape(steps, size)
+        decay = np.float32(penalty * np.square(shares).sum())
+        _descend(*self._layers, self._link, inputs, targets, batches, decay)
+
+
+@kernel
+def _forward(first: Array, second: Array, link: int, inputs: Array) -> tuple[Array, Array]:
+    """The hidden layer's values, and the outputs."""
+    hidden = np.maximum(inputs @ first, np.float32(0))
+    outputs = hidden @ second
+    for row in outputs[: 0 if link == _LINEAR else len(outputs)]:
+        top = row.max() if link == _SOFTMAX else np.float32(0)
+        for k in range(len(row)):
+            row[k] = np.exp(min(max(row[k] - top, np.float32(-30)), np.float32(30)))
+        total = row.sum()
+        for k in range(len(row)):
+            row[k] /= total if link == _SOFTMAX else row[k] + np.float32(1)
+    return hidden, outputs
+
+
+@kernel
+def _descend(
+    first: Array,
+    second: Array,
+    link: int,
+    inputs: Array,
+    targets: Array,
+    batches: Ints,
+    decay: np.float32,
+) -> None:
+    """Backpropagation, with a step of Adam for each batch of rows."""
+    first_moments = np.zeros((2, first.size), np.float32)
+    second_moments = np.zeros((2, second.size), np.float32)
+    for step, rows in enumerate(batches, 1):
+        batch = inputs[rows]
+        hidden, outputs = _forward(first, second, link, batch)
+        errors = (outputs - targets[rows]) / np.float32(len(rows))
+        slopes = (errors @ second.T) * (hidden > 0)
+        rate = np.float32(0.03 * (1 - step / len(batches)) * (1 - 0.99**step) ** 0.5)
+        _adam(first.ravel(), (batch.T @ slopes).ravel(), first_moments, decay, rate)
+        _adam(second.ravel(), (hidden.T @ errors).ravel(), second_moments, decay, rate)
+
+
+@kernel
+def _adam(weights: Array, gradient: Array, moments: Array, decay: Any, rate: Any) -> None:
+    mean, square = moments[0], moments[1]
+    for k in range(len(weights)):
+        slope = gradient[k] + decay * weights[k] + np.float32(1e-9)  # tiny numbers would be slow
+        mean[k] += np.float32(0.1) * (slope - mean[k])
+        square[k] += np.float32(0.01) * (slope * slope - square[k])
+        weights[k] -= rate * mean[k] / (np.sqrt(square[k]) + np.float32(1e-6))
 
 
 def _location(column: Ints, missing: int) -> tuple[float, float]:
