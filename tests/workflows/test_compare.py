@@ -204,7 +204,7 @@ def test_the_recommendation_offers_a_close_and_smaller_entry():
     said = recommendation(results(500, lut=(900, 400), mlp=(899, 100), hebb=(700, 50)))
     assert said == (
         "Use --family lut --cells 500: 90.00% in 400 cells. Its lead is within noise over mlp at "
-        "500. If cells are short, use --family mlp --cells 500: 89.90% in 100 cells."
+        "500 cells. If cells are short, use --family mlp --cells 500: 89.90% in 100 cells."
     )
     assert "No family is clearly better" in recommendation(results(899, lut=(900, 400)))
 
@@ -233,6 +233,7 @@ def test_scanning_networks_are_compared(tmp_path, monkeypatch, in_process):
     assert "kind of neuron is worth" in str(found) and "trainer is worth" not in str(found)
     page, model, *_ = found.save(tmp_path)
     assert "windows of 12 samples" in page.read_text("utf-8") and "Fmax" not in found.method
+    assert not re.search("Fmax|Latency|seeds", str(found) + page.read_text("utf-8"))
     assert (Network.load(model).samples, Network.load(model).group) == (12, "take")
 
 

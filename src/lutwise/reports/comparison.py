@@ -2,7 +2,7 @@
 
 import textwrap
 from collections.abc import Sequence
-from itertools import groupby
+from itertools import compress, groupby
 from typing import Any
 
 import numpy as np
@@ -37,7 +37,7 @@ def recommendation(results: Results) -> str:
             f"The best is {_options(best)}: {figures(best)}.",
         ]
     if close:
-        names = ", ".join(f"{entry.family} at {entry.budget:,}" for entry in close)
+        names = ", ".join(f"{entry.family} at {entry.budget:,} cells" for entry in close)
         said.append(f"Its lead is within noise over {names}.")
     elif len(results.entries) > 1:
         said.append("Its lead over every other is more than noise.")
@@ -87,10 +87,9 @@ def html(results: Results, title: str, method: str, refusals: Sequence[str]) -> 
         section(
             "Method",
             method,
-            "A lead is within noise if it is under two standard errors, from the test rows (taken "
-            "in pairs) and the seeds together. Training time is processor seconds."
-            + " Latency is one clock at Fmax, from the last input."
-            * any(e.fmax_mhz for e in results.entries)
+            "A lead is within noise if it is under two standard errors, by a paired test over the "
+            f"rows{' and the seeds' * _has_seeds(results)}. Training time is processor seconds."
+            + " Latency is one clock at Fmax, from the last input." * _has_fmax(results)
             + " The floating-point models are scikit-learn's, and have no circuit."
             * bool(results.references)
             + " They take a whole frame as one row."
@@ -114,7 +113,17 @@ def _rows(results: Results) -> list[list[str]]:
         scores = _score(results, entry.accuracy), " to ".join(ends).replace("% ", " ")
         cost = f"{entry.core_cells:,}", *speeds, f"{entry.training_s:.1f}"
         rows.append([entry.family, f"{entry.budget:,}", *scores, *cost, rank])
-    return rows
+    measured = {"Over seeds": _has_seeds(results)}
+    measured |= dict.fromkeys(["Fmax MHz", "Latency ns"], _has_fmax(results))
+    return [[*compress(row, (measured.get(name, True) for name in rows[0]))] for row in rows]
+
+
+def _has_seeds(results: Results) -> bool:
+    return len(results.winner.accuracies) > 1
+
+
+def _has_fmax(results: Results) -> bool:
+    return any(entry.fmax_mhz for entry in results.entries)
 
 
 def _references(results: Results) -> str:
@@ -144,7 +153,7 @@ def _against_cells(results: Results) -> Html:
         # A baseline far below would squash the rest, so it may be left to the legend.
         scores = [score for entry in results.entries for score in entry.accuracies]
         low, high = min([*scores, *results.references.values()]), max(*scores, *lines.values())
-        if results.baseline.mean() < low - (high - low) - 0.1:
+        if is_off_plot := results.baseline.mean() < low - (high - low) - 0.1:
             margin = 0.005 + (high - low) / 15
             axes.set_ylim(low - margin, high + margin)
         axes.set(xscale="log", xlabel="Logic cells, as packed")
@@ -153,7 +162,10 @@ def _against_cells(results: Results) -> Html:
         axes.xaxis.set_minor_formatter(NullFormatter())
         _score_axis(results, axes)
         figure.legend(loc="outside right upper")
-        return plot(figure, "Points are the median seed; bars run from the worst seed to the best.")
+        caption = "Each point is one seed."
+        if _has_seeds(results):
+            caption = "Points are the median seed; bars run from the worst seed to the best."
+        return plot(figure, caption + " The baseline lies below the plot." * bool(is_off_plot))
 
 
 def _damage(results: Results, entries: list[Entry]) -> Html:
@@ -171,7 +183,8 @@ def _damage(results: Results, entries: list[Entry]) -> Html:
         figure.legend(loc="outside right upper")
         return plot(
             figure,
-            "Each family's best entry, averaged over seeds and draws. The stored bits are table "
+            f"Each family's best entry, averaged over {'seeds and ' * _has_seeds(results)}draws of "
+            "the damage. The stored bits are table "
             "entries, cuts, thresholds and weights that are not zero; wiring is never damaged.",
         )
 

@@ -182,10 +182,11 @@ def compare(
     )
     method = (
         f"Each family learned from the same {extent(training)}, with its default settings and "
-        f"{counted(seeds, 'seed')}, and was scored on the same {len(held):,} {source}. "
+        f"{counted(seeds, 'seed')}, and was scored on the same {extent(held)} {source}. "
         "No trainer saw those, but they choose the winner, which flatters it a little. "
-        "For the seed with the median score, cells are counted by packing"
+        "Cells are counted by packing"
         + f", and Fmax by placing and routing on an iCE40 {chosen.chip.name.upper()}" * fmax
+        + ", for the seed with the median score" * (seeds > 1)
         + "."
     )
     name = ", ".join([path.name for path in paths_of(data)[:3]] or training.names)

@@ -101,11 +101,11 @@ def _train(
     training: Dataset, test: Dataset, family: str, budget: int, seed: int, packed: bool = False
 ) -> Entry:
     """One seed. Unless `packed`, it meets the budget only by estimate."""
+    trainer = estimator(family, training.task, cells=budget, random_state=seed)
     started = time.process_time()  # not the clock, which would count the other jobs
     if packed:
         network = fit(training, family, budget, seed=seed).network
     else:
-        trainer = estimator(family, training.task, cells=budget, random_state=seed)
         network = trainer.fit_dataset(training).network_
     seconds = time.process_time() - started
     draws = [partial(np.random.default_rng, [seed, draw]) for draw in range(_DRAWS)]
