@@ -3,8 +3,9 @@
     git worktree add ../release 25ef559
     python benchmarks/training_speed.py DATA ../release [--only small medium]
 
-Each job is `lutwise.train` in a fresh process, timed once its imports and kernels are loaded. It
-includes reading the rows and packing the result. DATA is as docs/benchmarks.md describes it.
+Each job is `lutwise.train` or `compare` in a fresh process, timed by the clock once its imports
+and kernels are loaded. It includes reading the rows and packing the result.
+DATA is as docs/benchmarks.md describes it.
 """
 
 import argparse
@@ -24,6 +25,7 @@ JOBS = {  # the set, the training rows taken from it, and the budget
     "medium-letter": ("letter", 5000, {"cells": 2000}),
     "mnist": ("mnist", None, {"cells": 2000}),
     "mnist-board": ("mnist", None, {"board": "icebreaker"}),
+    "compare": ("satimage", None, {}),
     "classes": ("300 classes", 6000, {}),
 }
 
@@ -47,20 +49,22 @@ def load(data, name, rows):
     return [(table[:, :-1].astype(float), table[:, -1]) for table in (train, test)]
 
 
-def measure(data, job):
+def measure(data, job, seed):
     import lutwise  # whichever version is on the path
 
     name, rows, budget = JOBS[job]
     (x, y), test = load(data, name, rows)
-    lutwise.LutClassifier(cells=60, effort=0.05).fit(x[:100], np.arange(100) % 3)
-    clock, processor = time.perf_counter(), time.process_time()
-    result = lutwise.train((x, y), test=test, **budget)
-    clock, processor = time.perf_counter() - clock, time.process_time() - processor
-    return {"clock": clock, "processor": processor, "accuracy": result.test.accuracy}
+    few = x[:100].reshape(100, -1)[:, :40], np.arange(100) % 3
+    lutwise.train(few, holdout=False, settings={"effort": 0.05})
+    run = lutwise.compare if job == "compare" else lutwise.train
+    start = time.perf_counter()
+    result = run((x, y), test=test, seed=seed, **budget)
+    best = result.winner if job == "compare" else result.test
+    return time.perf_counter() - start, best.accuracy
 
 
-def run(checkout, data, job):
-    command = [sys.executable, __file__, data, checkout, "--measure", job]
+def run(checkout, data, job, seed):
+    command = [sys.executable, __file__, data, checkout, "--measure", job, str(seed)]
     environment = os.environ | {"PYTHONPATH": str(checkout / "src")}
     done = subprocess.run(command, env=environment, stdout=subprocess.PIPE, check=True)
     return json.loads(done.stdout)
@@ -71,19 +75,20 @@ def main():
     parser.add_argument("data", type=Path)
     parser.add_argument("other", type=Path, help="a checkout of the other version")
     parser.add_argument("--only", nargs="+", choices=JOBS, default=JOBS)
-    parser.add_argument("--measure", help=argparse.SUPPRESS)
+    parser.add_argument("--seeds", type=int, default=1, help="over which the means are taken")
+    parser.add_argument("--measure", nargs=2, help=argparse.SUPPRESS)
     given = parser.parse_args()
     if given.measure:
-        print(json.dumps(measure(given.data, given.measure)))
+        job, seed = given.measure
+        print(json.dumps(measure(given.data, job, int(seed))))
         return
-    print("| Job | Clock | Times as fast | Processor | Times less | Accuracy | The other's |")
+    print("| Job | Seconds | The other's | Times as fast | Accuracy | The other's |")
     for job in given.only:
-        theirs, ours = (
-            run(each, given.data, job) for each in (given.other, Path(__file__).parent.parent)
-        )
-        times = (f"{ours[k]:.1f} s | {theirs[k] / ours[k]:.1f}" for k in ("clock", "processor"))
-        scores = (f"{each['accuracy']:.2%}" for each in (ours, theirs))
-        print(f"| {' | '.join([job, *times, *scores])} |", flush=True)
+        checkouts = given.other, Path(__file__).parent.parent
+        runs = [[run(c, given.data, job, seed) for c in checkouts] for seed in range(given.seeds)]
+        (their_s, theirs), (our_s, ours) = np.mean(runs, axis=0)
+        times = f"{our_s:.1f} | {their_s:.1f} | {their_s / our_s:.1f}"
+        print(f"| {job} | {times} | {ours:.2%} | {theirs:.2%} |", flush=True)
 
 
 if __name__ == "__main__":

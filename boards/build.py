@@ -1,6 +1,7 @@
 """From a network, or any top level, to a bitstream that fits its board and meets its clock."""
 
 from collections.abc import Callable, Mapping
+from contextlib import nullcontext
 from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
@@ -110,9 +111,9 @@ def _build_design(
     while True:
         design = make(clock_hz)
         with workspace() as folder:
-            with tools.counting(None if core else network) as count:
+            with tools.counting(network) if network and not core else nullcontext() as count:
                 usage = synthesise_design(design, board, folder, board.clock_hz // clock_hz)
-                core = core or count()
+                core = count() if count else core
             check_fit(usage, board, core)
             routed = route(folder, board, clock_hz, usage.cells)
             if routed is None:

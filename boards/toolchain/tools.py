@@ -21,6 +21,7 @@ from platformdirs import user_cache_dir
 from lutwise.cache import temporary_cache
 from lutwise.hdl.core import Core
 from lutwise.progress import log, progress
+from lutwise.pymodel.layers import is_in_block_ram
 from lutwise.pymodel.network import Network
 
 from .process import Process, ToolError, workspace
@@ -148,14 +149,17 @@ def isolate_carries(name: str, folder: Path) -> list[str]:
     return [f"chtype -map SB_CARRY {name}_carry", "read_verilog carry.v"]
 
 
-def synthesise(name: str) -> list[str]:
-    """The Yosys commands that leave `netlist.json`. The last, slow steps only rename and check."""
+def synthesise(name: str, is_mapped: bool = False) -> list[str]:
+    """The Yosys commands that leave `netlist.json`. The last, slow steps only rename and check.
+
+    A design that `is_mapped` to cells already leaves ABC nothing to do but be slow.
+    """
     return [
         f"synth_ice40 -top {name} -run :map_ram",
         # Yosys 0.71 lets a block RAM's undefined spare bits corrupt the words beside them.
         "memory_libmap -lib +/ice40/brams.txt",
         "setundef -zero -params t:$__ICE40_RAM4K_",
-        "synth_ice40 -run map_ram:check",
+        f"synth_ice40 {'-noabc' * is_mapped} -run map_ram:check",
         "blackbox =A:whitebox",
         "setattr -mod -unset keep_hierarchy",
         "flatten -noscopeinfo",
@@ -164,9 +168,10 @@ def synthesise(name: str) -> list[str]:
     ]
 
 
-def synthesise_component(component: Component, folder: Path) -> list[str]:
+def synthesise_component(component: Component, folder: Path, is_mapped: bool = False) -> list[str]:
     """The same by way of its Verilog, so that what is measured is what `export` writes."""
-    return [*write_verilog(component, "top", folder), "read_verilog top.v", *synthesise("top")]
+    written = write_verilog(component, "top", folder)
+    return [*written, "read_verilog top.v", *synthesise("top", is_mapped)]
 
 
 def pack(folder: Path, device: Sequence[str] = ("--hx1k", "--package", "tq144")) -> Usage:
@@ -177,11 +182,8 @@ def pack(folder: Path, device: Sequence[str] = ("--hx1k", "--package", "tq144"))
 
 
 @contextmanager
-def counting(network: Network | None) -> Iterator[Callable[[], Usage | None]]:
+def counting(network: Network) -> Iterator[Callable[[], Usage]]:
     """Start on `core_usage` while the caller does something else. Yields the way to its result."""
-    if network is None:
-        yield lambda: None
-        return
     with workspace() as folder, _synthesise_core(network, folder) as synthesis:
 
         def count() -> Usage:
@@ -193,9 +195,8 @@ def counting(network: Network | None) -> Iterator[Callable[[], Usage | None]]:
 
 def core_usage(network: Network) -> Usage:
     """The logic cells and block RAMs of a network's core, by synthesis and packing."""
-    with progress("Counting logic cells"), workspace() as folder:
-        _synthesise_core(network, folder).wait()
-        return pack(folder)
+    with progress("Counting logic cells"), counting(network) as count:
+        return count()
 
 
 def core_cells(network: Network) -> int:
@@ -203,7 +204,9 @@ def core_cells(network: Network) -> int:
 
 
 def _synthesise_core(network: Network, folder: Path) -> Process:
-    return start_yosys(synthesise_component(Core(network, "ice40"), folder), folder)
+    has_state = network.pools or len(network.feedback) or any(map(is_in_block_ram, network.layers))
+    commands = synthesise_component(Core(network, "ice40"), folder, is_mapped=not has_state)
+    return start_yosys(commands, folder)
 
 
 def _launch(tool: str, arguments: Sequence[str], folder: Path, timeout_s: float) -> Process:

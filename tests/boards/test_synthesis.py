@@ -3,7 +3,10 @@
 import runpy
 from pathlib import Path
 
-from lutwise import Feature, Network, Vote
+import pytest
+from sklearn.datasets import make_blobs
+
+from lutwise import Core, Feature, LutClassifier, Network, Vote
 from lutwise.boards.fitting import board_usage
 from lutwise.boards.toolchain import tools
 from lutwise.exporters.verilog import export_verilog
@@ -31,6 +34,14 @@ def test_nor_is_it_in_a_plain_synthesis_of_the_exported_verilog(tmp_path):
     commands = ["read_verilog brain.v", "logger -warn Found.an.SCC -werror SCC", "synth_ice40"]
     tools.yosys([*commands, "write_json netlist.json"], tmp_path)
     assert tools.pack(tmp_path) == tools.core_usage(FALSE_LOOP)
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_a_core_counts_the_same_with_abc_as_without(seed, tmp_path):
+    rows = make_blobs(200, 6, centers=2 + seed, cluster_std=9, random_state=seed)
+    network = LutClassifier(cells=150 + 100 * seed, effort=0).fit(*rows).network_
+    tools.yosys(tools.synthesise_component(Core(network, "ice40"), tmp_path), tmp_path)
+    assert tools.pack(tmp_path) == tools.core_usage(network)
 
 
 def test_a_sample_of_the_benchmark_s_networks_is_synthesised():
