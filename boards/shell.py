@@ -1,7 +1,7 @@
 """The UART shell on a board."""
 
 from lutwise.hdl.shell import Shell, ShellProtocol
-from lutwise.pymodel.layers import Lookup
+from lutwise.pymodel.layers import is_in_block_ram
 from lutwise.pymodel.netlist.cost import estimate_cells
 from lutwise.pymodel.netlist.ice40 import BRAM_WORD_BITS, SHELL_CELLS
 from lutwise.pymodel.network import Network
@@ -9,6 +9,7 @@ from lutwise.pymodel.network import Network
 from .catalog import Board
 from .design import Design, uart_pins
 
+_SPARSE = 0.95  # of a chip's cells
 _TURN_CELLS = 8  # to take a scanning network's samples once each, from a confirmed restart
 
 
@@ -36,9 +37,9 @@ def shell_cells(network: Network, board: Board) -> int:
 
 
 def row_brams(network: Network, board: Board) -> int:
-    """How many block RAMs hold the row: none, unless the chip has too few cells for it."""
+    """How many block RAMs hold the row: none, unless the chip would be nearly full."""
     bits = len(ShellProtocol(network).read_bits)
-    if estimate_cells(network) + bits + SHELL_CELLS <= board.cells:
+    if estimate_cells(network) + bits + SHELL_CELLS <= _SPARSE * board.cells:
         return 0
-    has_own = any(isinstance(layer, Lookup) and layer.block_ram for layer in network.layers)
+    has_own = any(map(is_in_block_ram, network.layers))
     return 0 if has_own or network.pools else min(board.brams, bits // BRAM_WORD_BITS)

@@ -8,7 +8,7 @@ import numpy as np
 
 from lutwise.pymodel.arrays import Array, Ints
 from lutwise.pymodel.heads import Bits, Head, Levels, Vote
-from lutwise.pymodel.layers import Encoder, Lookup, Threshold
+from lutwise.pymodel.layers import Encoder, Lookup, Threshold, is_in_block_ram
 from lutwise.pymodel.network import Network
 from lutwise.pymodel.scanning import Pools, Window
 from lutwise.pymodel.signals import as_ints
@@ -58,7 +58,7 @@ def lower(network: Network) -> Circuit:
             signals, registered = signals + counts, True
         else:
             bits = _layer(netlist, layer, signals)
-            if isinstance(layer, Lookup) and layer.block_ram:
+            if is_in_block_ram(layer):
                 registered = True  # its read takes the clock, so earlier signals must wait with it
                 signals = [Number.of(_held(netlist, b) for b in signal.bits) for signal in signals]
             signals += [Number(1, (bit,)) for bit in bits]

@@ -8,7 +8,7 @@ from joblib import cpu_count
 
 T = TypeVar("T")
 CORES: int = cpu_count()
-_WORKERS = ThreadPoolExecutor(max(1, CORES - 1))
+_WORKERS = ThreadPoolExecutor(CORES)  # one spare, for when the caller waits
 
 
 def in_threads(jobs: Iterable[Callable[[], T]]) -> list[T]:

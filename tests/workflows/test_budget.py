@@ -9,6 +9,7 @@ from lutwise.boards.fitting import board_usage, usable_cells
 from lutwise.boards.toolchain.tools import core_cells
 from lutwise.pymodel.data import read_dataset
 from lutwise.pymodel.heads import Bits
+from lutwise.pymodel.netlist.cost import read_bits
 from lutwise.pymodel.trainers.base import NetworkClassifier
 from lutwise.workflows import budget
 
@@ -52,6 +53,14 @@ def test_a_board_bounds_the_whole_design():
     assert (
         result.core_cells < result.cells == board_usage(result.network, "icestick")[0].cells <= 1280
     )
+
+
+def test_block_rams_hold_input_bits_so_that_the_core_gets_their_cells():
+    rng = np.random.default_rng(0)
+    noise = read_dataset((rng.integers(2, size=(6000, 900)), rng.integers(2, size=6000)))
+    result = budget.fit(noise, board="icestick", effort=0)
+    assert result.brams == 16
+    assert result.cells <= 1280 < result.core_cells + len(read_bits(result.network))
 
 
 def test_no_budget_runs_no_tool(monkeypatch):

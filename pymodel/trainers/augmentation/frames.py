@@ -1,15 +1,16 @@
 """Augmentation for scanning networks.
 
-Pictures are warped. Series are warped in time, and their channels scaled and mixed, after Um et
-al. (2017).
+Pictures are warped. Series are warped in time, and their channels rotated, scaled and mixed, after
+Um et al. (2017).
 """
 
 from typing import NamedTuple
 
 import numpy as np
+from scipy.spatial.transform import Rotation
 
 from lutwise.jit import kernel
-from lutwise.pymodel.arrays import Array, Ints
+from lutwise.pymodel.arrays import Array, Floats, Ints
 from lutwise.pymodel.data.dataset import Dataset
 
 from .warping import warped
@@ -17,7 +18,8 @@ from .warping import warped
 _SHIFT, _STRETCH, _BEND = 0.06, 0.12, 0.03  # at full strength, as shares of the series' length
 _GAIN = 0.25  # the spread of each channel's scale
 _OFFSET, _MIXING = 0.2, 0.2  # as shares of each channel's spread
-_KNOTS = 5
+_ANGLE = 0.25  # radians, about each axis
+_KNOTS, _AXES = 5, 3
 
 
 class Strengths(NamedTuple):
@@ -26,7 +28,7 @@ class Strengths(NamedTuple):
     warp: float = 0.0
     gain: float = 0.0  # and mixing of channels
     offset: float = 0.0
-    mirror: float = 0.0  # the chance that a channel is turned upside down about its mean
+    rotation: float = 0.0  # of the sensor, if the channels come in threes, as its axes would
 
 
 class FrameAugmenter:
@@ -37,7 +39,12 @@ class FrameAugmenter:
         self._frame = dataset.frame or ()
         self._tops = np.array([feature.top for feature in features], np.float64)
         self._smooth = np.array([f.bits > 1 and not (f.categories or f.nullable) for f in features])
-        self._spreads = dataset.thinned(1000).codes.std(axis=(0, 1)) * self._smooth
+        sample = dataset.thinned(1000).codes
+        self._spreads = sample.std(axis=(0, 1)) * self._smooth
+        self._scales = np.array([feature.scale for feature in features])
+        zeros = -self._scales * [feature.offset for feature in features]
+        # A sensor that gives no negative numbers has its zero in mid-range.
+        self._zeros = zeros if (zeros > 0).any() else sample.mean(axis=(0, 1))
 
     def near(self, origins: Ints, strengths: Strengths, rng: np.random.Generator) -> Ints:
         """A perturbed copy of each of these rows."""
@@ -62,16 +69,26 @@ class FrameAugmenter:
         stretched = np.empty(codes.shape, np.float32 if self._tops.max() < 1 << 20 else np.float64)
         _resample(codes, times, self._smooth, stretched)
 
+        if strengths.rotation and self._smooth.all() and channels % _AXES == 0:
+            stretched = self._rotated(stretched, strengths.rotation * _ANGLE, rng)
+
         spreads, same = self._spreads, np.eye(channels)
         mixing = rng.normal(0, strengths.gain * _MIXING / channels**0.5, (rows, channels, channels))
         mixing *= np.divide(1, spreads, out=0 * spreads, where=spreads > 0)[:, None] * spreads
         gains = rng.normal(0, strengths.gain * _GAIN / 2**0.5, (rows, channels + 1))
         mixing += same * np.exp((gains[:, :1] + gains[:, 1:]) * self._smooth)[:, None]
-        mixing *= 1 - 2 * (rng.random((rows, 1, channels)) < strengths.mirror) * self._smooth
         means = np.ones((1, samples), stretched.dtype) @ stretched / samples
         offsets = means + rng.normal(0, strengths.offset * _OFFSET, means.shape) * spreads
         stretched = (stretched - means) @ mixing.astype(means.dtype) + offsets.astype(means.dtype)
         return np.asarray(np.rint(stretched).clip(0, self._tops.astype(means.dtype)), codes.dtype)
+
+    def _rotated(self, codes: Floats, angle: float, rng: np.random.Generator) -> Floats:
+        """Every three channels of a series are turned alike, in the user's units."""
+        turns = Rotation.from_rotvec(rng.normal(0, angle, (len(codes), _AXES))).as_matrix()
+        mixing = np.kron(np.eye(len(self._scales) // _AXES), turns)
+        mixing *= self._scales / self._scales[:, None]
+        zeros = self._zeros.astype(codes.dtype)
+        return np.asarray((codes - zeros) @ mixing.astype(codes.dtype) + zeros)
 
 
 @kernel

@@ -4,32 +4,32 @@ import numpy as np
 
 from lutwise.pymodel.arrays import Ints
 from lutwise.pymodel.heads import Bits, Head, Levels, Vote
-from lutwise.pymodel.layers import CELL_WIRES, Encoder, Layer, Lookup, Threshold
+from lutwise.pymodel.layers import CELL_WIRES, Lookup, Threshold
 from lutwise.pymodel.network import Network
 
-from .cuts import Cuts
 from .graph import UNUSED, Graph
+from .inputs import Inputs
 from .objective import SOFTMAX, SQUARED, Objective
 from .tables import ENTRIES, threshold_neurons
 
 
 def assemble(
-    objective: Objective, graph: Graph, cuts: Cuts, step: float, threshold_only: bool
+    objective: Objective, graph: Graph, inputs: Inputs, step: float, threshold_only: bool
 ) -> Network:
-    """The comparisons and tables that are built, layer by layer. A vote is worth `step`."""
+    """The inputs and tables that are built, layer by layer. A vote is worth `step`."""
     features = objective.dataset.features
     built = graph.fanout > 0
     built[UNUSED] = not built[UNUSED + 1 : graph.starts[1]].any()  # tables need a wire
-    numbers = len(features) + np.cumsum(built) - 1
-    compared = built[: len(cuts)]
-    layers: list[Layer] = [Encoder(cuts.features[compared], cuts.cuts[compared])]
+    layers = inputs.layers(built[: len(inputs)], threshold_only)
+    first = len(features) + sum(layer.outputs for layer in layers[:-1])
+    numbers = first + np.cumsum(built) - 1
     for start, stop in zip(graph.starts[1:], graph.starts[2:], strict=False):
         if len(nodes := start + np.flatnonzero(built[start:stop])):
             nodes = _in_counting_order(graph, nodes) if stop == graph.starts[-1] else nodes
             wires = graph.wires[nodes]
             unused = wires == UNUSED
             read = np.arange(ENTRIES) & (~unused @ (1 << np.arange(CELL_WIRES)))[:, None]
-            filler = np.maximum(numbers[wires.max(axis=1)], len(features))
+            filler = np.maximum(numbers[wires.max(axis=1)], first)
             wires = np.where(unused, filler[:, None], numbers[wires])
             layer = Lookup(wires, graph.tables[nodes, None] >> read & 1)
             layers.append(as_threshold(layer) if threshold_only else layer)

@@ -7,6 +7,7 @@ import numpy as np
 
 from lutwise.pymodel.arrays import Array, Ints
 from lutwise.pymodel.data.dataset import Dataset
+from lutwise.pymodel.layers import Encoder, Layer
 from lutwise.pymodel.trainers.augmentation.forest import Forest
 
 from .bitmatrix import WORD, packed, words_for
@@ -21,12 +22,13 @@ _TREE_CUTS = 192  # in all
 class Cuts:
     """Comparison `k` is `code[features[k]] > cuts[k]`, and reads that code's top `bits[k]` bits.
 
-    The first is never true, and stands for a wire that is not used.
+    These are the `Inputs` of a network that takes a whole row. The first is never true.
     """
 
     features: Ints
     cuts: Ints
     bits: Ints
+    places: Array
 
     @classmethod
     def for_dataset(cls, dataset: Dataset, rng: np.random.Generator) -> "Cuts":
@@ -43,18 +45,19 @@ class Cuts:
         if not dataset.image:
             found.update(_tree_cuts(dataset.take(rows), rng))
         features, cuts = np.array([(0, (1 << widths[0]) - 1), *sorted(found)]).T
-        return cls(features, cuts, widths[features] - np.bitwise_count(cuts ^ cuts + 1) + 1)
+        bits = widths[features] - np.bitwise_count(cuts ^ cuts + 1) + 1
+        places = np.divmod(features, dataset.image[1]) if dataset.image else [0 * features] * 2
+        return cls(features, cuts, bits, np.array(places))
 
     def free(self) -> "Cuts":
         """Those that are just a feature's top bit."""
         kept = self.logic == 0
-        return Cuts(self.features[kept], self.cuts[kept], self.bits[kept])
+        return Cuts(self.features[kept], self.cuts[kept], self.bits[kept], self.places[:, kept])
 
     def __len__(self) -> int:
         return len(self.cuts)
 
-    def compare(self, codes: Ints) -> Array:
-        """Every comparison's answer, packed as `[comparison, word of rows]` and padded with 0."""
+    def columns(self, codes: Ints) -> Array:
         columns = np.zeros((WORD * words_for(len(self)), words_for(len(codes))), np.uint64)
         by_feature = np.ascontiguousarray(codes.T)
         cuts = np.minimum(self.cuts, np.iinfo(codes.dtype).max).astype(codes.dtype)[:, None]
@@ -68,14 +71,21 @@ class Cuts:
         """Cells for each comparison: one takes four bits, and each next one three more."""
         return (self.bits + 1) // 3
 
-    def input_bits(self, used: Array) -> int:
-        """How many bits the comparisons that are `used` read between them."""
+    def cells(self, used: Array) -> int:
+        return int(self.logic[used].sum())
+
+    def own_cells(self, used: Array) -> Ints:
+        return self.logic
+
+    def row_bits(self, used: Array) -> int:
         return int(self._widest(used)[0].sum())
 
-    def own_bits(self, used: Array) -> Ints:
-        """The bits that each comparison reads, and no other that is `used` does."""
+    def own_row_bits(self, used: Array) -> Ints:
         widest, second = self._widest(used)[:, self.features]
         return np.asarray((self.bits - np.where(used, second, widest)).clip(0))
+
+    def layers(self, used: Array, threshold_only: bool) -> list[Layer]:
+        return [Encoder(self.features[used], self.cuts[used])]
 
     def _widest(self, used: Array) -> Ints:
         """For each feature, the most bits that a comparison reads, and the next most."""

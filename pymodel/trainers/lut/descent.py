@@ -8,6 +8,7 @@ from typing import Self
 
 import numpy as np
 
+from lutwise.pymodel.arrays import Array
 from lutwise.pymodel.data.dataset import Dataset
 from lutwise.pymodel.netlist.cost import estimate_cells
 from lutwise.pymodel.netlist.ice40 import VOTE_CELLS
@@ -37,17 +38,16 @@ class Descent:
 
     def __init__(self, pool: Pool, settings: Hyperparameters, rng: np.random.Generator) -> None:
         self.settings, self._rng = settings, rng
-        self.objective, self._cuts = objective, cuts = pool.objective, pool.cuts
+        self.objective, self._inputs = objective, inputs = pool.objective, pool.inputs
         self._overhead = settings.cells * settings.voter_share  # cells that moves do not count
         voters = self._overhead / objective.outputs / VOTE_CELLS
         weights, self._step = objective.votes(voters, settings.inverse_temperature)
         hidden = int((settings.cells - self._overhead) / settings.depth**0.5) + 1
-        self._graph = graph = Graph.empty(len(cuts), [hidden] * settings.depth, weights)
+        self._graph = graph = Graph.empty(len(inputs), [hidden] * settings.depth, weights)
         self._voters = graph.starts[-2] + np.arange(weights.size).reshape(weights.shape)
         if objective.loss != SOFTMAX:  # start at even odds, or in the middle of the range
             graph.tables[self._voters[:, 1::2]] = ALWAYS
-        if objective.dataset.image:
-            graph.places[:, : len(cuts)] = np.divmod(cuts.features, objective.dataset.image[1])
+        graph.places[:, : len(inputs)] = inputs.places
         self._sampler = Sampler(graph, pool, self._step, settings.robustness)
         self._allowed = allowed_tables(settings.threshold_only)
         self._price = 0.3 / settings.cells
@@ -60,7 +60,7 @@ class Descent:
         """
         sweeps = self.settings.sweeps
         for number, time in enumerate(np.linspace(0, 1, sweeps)):
-            if number == 2 or (number > 2 and (sweeps - number) % 16 == 3):
+            if number == 2 or (number > 10 and (sweeps - number) % 16 == 3):
                 self._measure_overhead()
             self._sweep(self.settings.cells, 0.4 ** (1 - time) * 4 ** max(0, 8 * time - 7))
             advance(1 / sweeps)
@@ -77,15 +77,15 @@ class Descent:
 
     def network(self) -> Network:
         threshold_only = self.settings.threshold_only
-        return assemble(self.objective, self._graph, self._cuts, self._step, threshold_only)
+        return assemble(self.objective, self._graph, self._inputs, self._step, threshold_only)
 
     def cells(self) -> int:
         """The estimated cells of the network, and of its input bits if those count."""
-        return estimate_cells(self.network()) + self._input_cells()
+        return estimate_cells(self.network()) + self._storage_cells()
 
     def loss(self, held: Dataset) -> float:
         """The Brier score at the temperature that suits these rows best, or the squared error."""
-        columns, loss = self._cuts.compare(held.codes), self.objective.loss
+        columns, loss = self._inputs.columns(held.codes), self.objective.loss
         scores = scores_of(self._graph, columns, 0, columns.shape[1])[:, : len(held)]
         targets, weights = self.objective.scaled(soft_targets(held)), held.row_weights
         steps = self._step * (np.ones(1) if loss == SQUARED else 1.4 ** np.arange(-4, 6))
@@ -103,26 +103,31 @@ class Descent:
         return cells
 
     def _counted_cells(self) -> int:
-        """The cells that moves count: comparisons, their input bits, and hidden tables."""
-        built, starts = self._graph.fanout > 0, self._graph.starts
-        logic = self._cuts.logic[built[: len(self._cuts)]].sum()
-        return int(logic + built[starts[1] : starts[-2]].sum()) + self._input_cells()
+        """The cells that moves count: inputs and hidden tables."""
+        graph = self._graph
+        hidden = np.count_nonzero(graph.fanout[graph.starts[1] : graph.starts[-2]])
+        return self._inputs.cells(self._used_inputs) + self._storage_cells() + int(hidden)
 
-    def _input_cells(self) -> int:
-        compared = self._graph.fanout[: len(self._cuts)] > 0
-        return self._cuts.input_bits(compared) if self.settings.input_cells else 0
+    def _storage_cells(self) -> int:
+        if not self.settings.input_cells:
+            return 0
+        return max(0, self._inputs.row_bits(self._used_inputs) - self.settings.ram_bits)
 
-    def _reprice_comparisons(self) -> None:
-        """Comparisons share input bits, so what one costs depends on which others are built."""
-        graph, count = self._graph, len(self._cuts)
-        graph.cells[:count] = self._cuts.logic
-        if self.settings.input_cells:
-            graph.cells[:count] += self._cuts.own_bits(graph.fanout[:count] > 0)
+    def _reprice_inputs(self) -> None:
+        """Inputs share parts and bits, so what one costs depends on which others are built."""
+        inputs, used, settings = self._inputs, self._used_inputs, self.settings
+        self._graph.cells[: len(inputs)] = inputs.own_cells(used)
+        if settings.input_cells and inputs.row_bits(used) >= 0.9 * settings.ram_bits:
+            self._graph.cells[: len(inputs)] += inputs.own_row_bits(used)
+
+    @property
+    def _used_inputs(self) -> Array:
+        return self._graph.fanout[: len(self._inputs)] > 0
 
     def _sweep(self, cells: int, batch_scale: float) -> None:
         graph, settings, rng = self._graph, self.settings, self._rng
         allowed = max(1, cells - self._overhead)
-        self._reprice_comparisons()
+        self._reprice_inputs()
         graph.cells_left[0] = allowed - self._counted_cells()
         self._price *= np.exp(np.clip(0.1 - 10 * graph.cells_left[0] / allowed, -0.25, 0.25))
         self._price = max(self._price, self._min_price)

@@ -12,6 +12,7 @@ from lutwise.errors import require, within
 from lutwise.pymodel.data.dataset import ClassWeight, Dataset
 from lutwise.pymodel.metrics.rows import accuracy
 from lutwise.pymodel.netlist.cost import USUAL_CELLS, estimate_cells
+from lutwise.pymodel.netlist.ice40 import BRAM_WORD_BITS
 from lutwise.pymodel.network import Network
 from lutwise.pymodel.reading.arrays import Scan
 from lutwise.pymodel.trainers.base import NetworkClassifier, NetworkEstimator, NetworkRegressor
@@ -24,7 +25,7 @@ from .scan.search import best_scanning_descent
 from .search import best_descent
 from .truth_table import tabulated
 
-_MOST_CELLS = 20_000
+_MOST_CELLS, _MOST_BRAMS = 20_000, 1000
 _Run = tuple[Descent | ScanningDescent, Sequence[Fold]]
 
 
@@ -37,6 +38,7 @@ class _Rewiring(NetworkEstimator):
         *,
         cells: int | None = None,
         input_cells: bool = False,
+        brams: int = 0,
         effort: float = 1.0,
         scan: Scan = None,
         warm_start: bool = False,
@@ -44,6 +46,7 @@ class _Rewiring(NetworkEstimator):
     ) -> None:
         self.cells = cells
         self.input_cells = input_cells
+        self.brams = brams
         self.effort = effort
         self.scan = scan
         self.warm_start = warm_start
@@ -53,10 +56,12 @@ class _Rewiring(NetworkEstimator):
         cells = USUAL_CELLS if self.cells is None else self.cells
         within("cells", cells, 1, _MOST_CELLS)
         within("effort", self.effort, 0, 20, whole=False)
+        within("brams", self.brams, 0, _MOST_BRAMS)
+        ram_bits = 0 if dataset.frame else BRAM_WORD_BITS * self.brams  # a window needs them more
         search = best_scanning_descent if dataset.frame else best_descent
         descent, folds = self._trimmable(dataset, cells) or search(
             dataset,
-            Hyperparameters(cells, self.input_cells, self._threshold_only),
+            Hyperparameters(cells, self.input_cells, self._threshold_only, ram_bits),
             self.effort / (2 if self.cells is None else 1),
             rng,
         )
@@ -84,6 +89,7 @@ class _RewiringClassifier(_Rewiring, NetworkClassifier):
         *,
         cells: int | None = None,
         input_cells: bool = False,
+        brams: int = 0,
         effort: float = 1.0,
         scan: Scan = None,
         warm_start: bool = False,
@@ -93,6 +99,7 @@ class _RewiringClassifier(_Rewiring, NetworkClassifier):
         super().__init__(
             cells=cells,
             input_cells=input_cells,
+            brams=brams,
             effort=effort,
             scan=scan,
             warm_start=warm_start,
@@ -110,6 +117,7 @@ class LutClassifier(_RewiringClassifier):
     Settings:
         cells: the most logic cells that the core may take. By default 2,000, at half the effort.
         input_cells: whether each input bit that is read counts as a cell, as it does on a board.
+        brams: with `input_cells`, the block RAMs that each hold 16 of those bits for nothing.
         effort: scales the training time. At 0 there is no search and no augmentation.
         scan: "series", "windows" or "pictures" trains a scanning network, on one in each row.
         warm_start: whether fitting the same dataset to fewer cells only trims the last network.
@@ -127,6 +135,7 @@ class LutRegressor(_Rewiring, NetworkRegressor):
     Settings:
         cells: the most logic cells that the core may take. By default 2,000, at half the effort.
         input_cells: whether each input bit that is read counts as a cell, as it does on a board.
+        brams: with `input_cells`, the block RAMs that each hold 16 of those bits for nothing.
         effort: scales the training time. At 0 there is no search and no augmentation.
         scan: "series", "windows" or "pictures" trains a scanning network, on one in each row.
         warm_start: whether fitting the same dataset to fewer cells only trims the last network.
@@ -140,6 +149,7 @@ class SparseClassifier(_RewiringClassifier):
     Settings:
         cells: the most logic cells that the core may take. By default 2,000, at half the effort.
         input_cells: whether each input bit that is read counts as a cell, as it does on a board.
+        brams: with `input_cells`, the block RAMs that each hold 16 of those bits for nothing.
         effort: scales the training time. At 0 there is no search and no augmentation.
         scan: "series", "windows" or "pictures" trains a scanning network, on one in each row.
         warm_start: whether fitting the same dataset to fewer cells only trims the last network.
@@ -156,6 +166,7 @@ class SparseRegressor(_Rewiring, NetworkRegressor):
     Settings:
         cells: the most logic cells that the core may take. By default 2,000, at half the effort.
         input_cells: whether each input bit that is read counts as a cell, as it does on a board.
+        brams: with `input_cells`, the block RAMs that each hold 16 of those bits for nothing.
         effort: scales the training time. At 0 there is no search and no augmentation.
         scan: "series", "windows" or "pictures" trains a scanning network, on one in each row.
         warm_start: whether fitting the same dataset to fewer cells only trims the last network.

@@ -20,6 +20,7 @@ class Hyperparameters:
     cells: int
     input_cells: bool = False  # whether each input bit that is read takes one of those cells
     threshold_only: bool = False  # whether every table must be a threshold function
+    ram_bits: int = 0  # input bits that block RAMs hold, and that take no cell
     augmentation: Augmentation = Augmentation()
     voter_share: float = 0.43  # of the cells, for voters and for counting their votes
     depth: int = 1  # layers of hidden tables before the voters

@@ -1,12 +1,12 @@
-"""Pools: all the rows that a run may draw from, with every comparison already made."""
+"""Pools: all the rows that a run may draw from, with every input bit already worked out."""
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from functools import partial
 
 import numpy as np
 
-from lutwise.pymodel.arrays import Array, Ints
+from lutwise.pymodel.arrays import Array, Floats, Ints
 from lutwise.pymodel.data.dataset import Dataset
 from lutwise.pymodel.trainers.augmentation.augmenter import Augmenter
 from lutwise.pymodel.trainers.augmentation.distillation import TEACHERS, Teacher
@@ -16,6 +16,7 @@ from lutwise.pymodel.trainers.threads import in_threads
 from .bitmatrix import WORD, transpose, words_for
 from .cuts import Cuts
 from .hyperparameters import Augmentation
+from .inputs import Inputs
 from .objective import Objective
 
 _CHUNK_VALUES = 1 << 21
@@ -27,11 +28,43 @@ class Pool:
     """Rows in a random order, and in whole words."""
 
     objective: Objective
-    cuts: Cuts
-    rows: Array  # [row, word of comparisons]
-    columns: Array  # [comparison, word of rows]
+    inputs: Inputs
+    rows: Array  # [row, word of inputs]
+    columns: Array  # [input, word of rows]
     targets: Array  # [output, row], as `Objective.scaled` gives them
     weights: Array  # [row]
+
+    @classmethod
+    def drawn(
+        cls,
+        objective: Objective,
+        inputs: Inputs,
+        size: float,
+        make_rows: Callable[[Ints, np.random.Generator], tuple[Ints, Floats]],
+        rng: np.random.Generator,
+    ) -> "Pool":
+        """About so many rows, each made from a real one, or else one for each real row.
+
+        `make_rows` gives the codes and `soft_targets` for some real rows.
+        """
+        dataset = objective.dataset
+        most = _MOST_POOL_BITS / max(len(inputs), 64 * objective.outputs)
+        count = WORD * words_for(int(min(max(len(dataset), size), most)))
+        origins, weights = _origins(dataset, count, size > 0, rng)
+        rows = np.empty((count, words_for(len(inputs))), np.uint64)
+        columns = np.empty((rows.shape[1] * WORD, count // WORD), np.uint64)
+        targets = np.empty((objective.outputs, count), np.float32)
+
+        def fill(part: slice, rng: np.random.Generator) -> None:
+            codes, soft = make_rows(origins[part], rng)
+            bits, targets[:, part] = inputs.columns(codes), objective.scaled(soft)
+            columns[:, part.start // WORD : part.stop // WORD] = bits
+            transpose(bits, rows[part], 0)
+
+        step = WORD * words_for(int(np.clip(_CHUNK_VALUES // dataset.codes[0].size, 512, 8192)))
+        parts = [slice(start, start + step) for start in range(0, count, step)]
+        in_threads(partial(fill, *job) for job in zip(parts, rng.spawn(len(parts)), strict=True))
+        return cls(objective, inputs, rows, columns, targets, weights.astype(np.float32))
 
 
 class Pools:
@@ -52,32 +85,21 @@ class Pools:
 
     def pool(self, augmentation: Augmentation, size: float) -> Pool:
         """About so many augmented rows, or else each real row once."""
-        objective, rng = self.objective, self._rng
         cuts = self._cuts.free() if augmentation.free_cuts else self._cuts
-        size = max(len(objective.dataset), size * bool(augmentation.strength))
-        size = int(min(size, _MOST_POOL_BITS / max(len(cuts), 64 * objective.outputs)))
-        origins, weights = self._origins(WORD * words_for(size), bool(augmentation.strength))
-        teachers = self.teachers(augmentation.teachers)
-        rows = np.empty((len(origins), words_for(len(cuts))), np.uint64)
-        columns = np.empty((rows.shape[1] * WORD, len(rows) // WORD), np.uint64)
-        targets = np.empty((objective.outputs, len(rows)), np.float32)
+        strength, teachers = augmentation.strength, self.teachers(augmentation.teachers)
 
-        def fill(part: slice, rng: np.random.Generator) -> None:
-            codes, soft = self._augmenter.rows(origins[part], augmentation.strength, teachers, rng)
-            compared, targets[:, part] = cuts.compare(codes), objective.scaled(soft)
-            columns[:, part.start // WORD : part.stop // WORD] = compared
-            transpose(compared, rows[part], 0)
+        def perturbed(origins: Ints, rng: np.random.Generator) -> tuple[Ints, Floats]:
+            return self._augmenter.rows(origins, strength, teachers, rng)
 
-        step = WORD * words_for(_CHUNK_VALUES // max(256, len(objective.dataset.features)))
-        parts = [slice(start, start + step) for start in range(0, len(rows), step)]
-        in_threads(partial(fill, *job) for job in zip(parts, rng.spawn(len(parts)), strict=True))
-        return Pool(objective, cuts, rows, columns, targets, weights.astype(np.float32))
+        return Pool.drawn(self.objective, cuts, size * bool(strength), perturbed, self._rng)
 
-    def _origins(self, size: int, augmented: bool) -> tuple[Ints, Array]:
-        """Real rows and their weights. With augmentation, a heavy row gets more copies instead."""
-        dataset = self.objective.dataset
-        if augmented:
-            return draw_rows(dataset.row_weights, size, self._rng), np.ones(size)
-        origins = np.resize(self._rng.permutation(len(dataset)), size)
-        weights = dataset.row_weights[origins] / np.bincount(origins)[origins]
-        return origins, weights / weights.mean()
+
+def _origins(
+    dataset: Dataset, size: int, augmented: bool, rng: np.random.Generator
+) -> tuple[Ints, Array]:
+    """Real rows and their weights. With augmentation, a heavy row gets more copies instead."""
+    if augmented:
+        return draw_rows(dataset.row_weights, size, rng), np.ones(size)
+    origins = np.resize(rng.permutation(len(dataset)), size)
+    weights = dataset.row_weights[origins] / np.bincount(origins)[origins]
+    return origins, weights / weights.mean()

@@ -19,7 +19,7 @@ from .descent import Descent
 from .hyperparameters import Augmentation, Hyperparameters
 from .pool import Pool, Pools
 
-_ENOUGH_HELD_OUT = 1000
+_ENOUGH_HELD_OUT = 800
 _FOLDS, _MOST_FOLDS_USED = 5, 3
 _RESTART_CELLS, _MOST_RESTARTS = 600, 8
 
@@ -68,7 +68,8 @@ class CrossValidation:
             splits = [(dataset.take(folds != k), dataset.take(folds == k)) for k in range(count)]
         self._held = [held for _, held in splits]
         self.held_rows = sum(map(_effective_rows, self._held))
-        self._makers = [Pools(kept.thinned(most_kept), *rng.spawn(1)) for kept, _ in splits]
+        jobs = (partial(Pools, kept.thinned(most_kept), *rng.spawn(1)) for kept, _ in splits)
+        self._makers = in_threads(jobs)
         self._pool_rows, self._seed, self._advance = pool_rows, int(rng.integers(1 << 62)), advance
         self._pools: dict[Augmentation, list[Pool]] = {}
         self._trials: dict[Hyperparameters, Trial] = {}

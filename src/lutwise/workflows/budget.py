@@ -5,12 +5,13 @@ from typing import Any
 
 from lutwise.boards.catalog import Board, find_board
 from lutwise.boards.fitting import board_usage, check_fit, core_budget, robot_budget
-from lutwise.boards.toolchain.tools import Usage, core_usage
+from lutwise.boards.toolchain.tools import Usage, core_usage, counting
 from lutwise.boards.wiring import Wiring
 from lutwise.errors import InputError, require, within
 from lutwise.progress import log
 from lutwise.pymodel.data.dataset import Dataset
 from lutwise.pymodel.netlist.cost import estimate_cells, read_bits
+from lutwise.pymodel.netlist.ice40 import BRAM_WORD_BITS
 from lutwise.pymodel.network import Network
 from lutwise.pymodel.robot import Robot
 from lutwise.pymodel.robot.pilot import check_frame, sensor_columns
@@ -76,19 +77,21 @@ def fit(
     aim = cells
     for attempt in range(_ATTEMPTS):
         network = trainer.set_params(cells=aim).fit_dataset(dataset).network_
-        usage, limit = (
-            board_usage(network, chosen, wiring) if chosen else (core_usage(network), cells)
-        )
         if chosen:
+            with counting(network) as count:
+                usage, limit = board_usage(network, chosen, wiring)
+                core = count()
             check_fit(Usage(0, usage.brams), chosen)
-        if wiring and most_core_cells and (core := core_usage(network)).cells > most_core_cells:
+        else:
+            usage = core = core_usage(network)
+            limit = cells
+        if wiring and most_core_cells and core.cells > most_core_cells:
             usage, limit = core, most_core_cells
         if usage.cells <= limit:
-            if chosen:
-                return Fit(network, trainer, core_usage(network).cells, usage.cells, usage.brams)
-            return Fit(network, trainer, usage.cells, brams=usage.brams)
+            return Fit(network, trainer, core.cells, usage.cells if chosen else None, usage.brams)
         # Go below what the trainer believed that it had spent, or it may give the same again.
-        spent = estimate_cells(network) + len(read_bits(network)) * accepted.get("input_cells", 0)
+        stored = len(read_bits(network)) - BRAM_WORD_BITS * accepted.get("brams", 0)
+        spent = estimate_cells(network) + max(0, stored) * accepted.get("input_cells", 0)
         aim = min(aim, spent) * cells // (cells + usage.cells - limit) - (1 << attempt) + 1
         if aim < 1:
             break

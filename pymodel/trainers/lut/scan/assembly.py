@@ -6,6 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from lutwise.pymodel.arrays import Floats, Ints
+from lutwise.pymodel.data.dataset import Dataset
 from lutwise.pymodel.heads import Bits, Head, Levels, Vote
 from lutwise.pymodel.layers import CELL_WIRES, Encoder, Layer, Lookup, Threshold
 from lutwise.pymodel.network import Network
@@ -15,7 +16,7 @@ from lutwise.pymodel.trainers.lut.objective import SOFTMAX, SQUARED, Objective
 from lutwise.pymodel.trainers.lut.tables import ENTRIES
 
 from .batch import Batch
-from .detector import Detector, Leaf
+from .detector import Detector
 from .hyperparameters import Hyperparameters
 from .taps import Taps
 
@@ -29,7 +30,7 @@ class _Term(NamedTuple):
     weight: int
 
 
-class _Layers:
+class Layers:
     """Layers so far, after so many features."""
 
     def __init__(self, features: int, threshold_only: bool) -> None:
@@ -42,6 +43,10 @@ class _Layers:
         self.layers += [layer] * bool(layer.outputs)
         self._signals += layer.outputs
         return list(range(self._signals - layer.outputs, self._signals))
+
+    @property
+    def last_outputs(self) -> range:
+        return range(self._signals - self.layers[-1].outputs, self._signals)
 
     def delayed(self, wanted: list[tuple[int, int]]) -> list[int]:
         """The signal for each pair of a wire and a delay."""
@@ -68,14 +73,9 @@ def assembled(
 ) -> Network:
     """`sample` tells what dropping the low bits of counts loses, which the bias makes up."""
     dataset, taps = objective.dataset, sample.taps
-    layers = _Layers(len(dataset.features), settings.threshold_only)
     detectors = sorted(detectors, key=lambda each: _along_snake(taps, each))
-    read = sorted({tap for each in detectors for tap in each.taps})
-    planes = _planes(layers, taps, sorted({*taps.planes[read].tolist()}))
-    tapped = layers.delayed([(planes[taps.planes[tap]], int(taps.delays[tap])) for tap in read])
-    roots = np.array(_trees(layers, detectors, dict(zip(read, tapped, strict=True))))
-    spans, bits = [each.span for each in detectors], [each.bits for each in detectors]
-    pools = layers.add(Pools(roots, np.array(spans), np.array(bits), taps.frame, dataset.sliding))
+    layers = pooling_layers(dataset, taps, detectors, settings.threshold_only)
+    pools = layers.last_outputs
 
     terms, offsets = [], bias / settings.step
     for pool, detector in zip(pools, detectors, strict=True):
@@ -88,6 +88,20 @@ def assembled(
     return Network(dataset.features, layers.layers, head)
 
 
+def pooling_layers(
+    dataset: Dataset, taps: Taps, detectors: list[Detector], threshold_only: bool
+) -> Layers:
+    """All the layers up to the pools, which are in the order of their detectors."""
+    layers = Layers(len(dataset.features), threshold_only)
+    read = sorted({tap for each in detectors for tap in each.taps})
+    planes = _planes(layers, taps, sorted({*taps.planes[read].tolist()}))
+    tapped = layers.delayed([(planes[taps.planes[tap]], int(taps.delays[tap])) for tap in read])
+    roots = np.array(_trees(layers, detectors, dict(zip(read, tapped, strict=True))))
+    spans, bits = [each.span for each in detectors], [each.bits for each in detectors]
+    layers.add(Pools(roots, np.array(spans), np.array(bits), taps.frame, dataset.sliding))
+    return layers
+
+
 def _along_snake(taps: Taps, detector: Detector) -> tuple[int, float]:
     """An order for detectors, in which the head's adders join those that read the same taps."""
     up, back = taps.positions[detector.taps or [0]].mean(axis=0)
@@ -95,7 +109,7 @@ def _along_snake(taps: Taps, detector: Detector) -> tuple[int, float]:
     return band, back * (-1) ** band
 
 
-def _planes(layers: _Layers, taps: Taps, planes: list[int]) -> dict[int, int]:
+def _planes(layers: Layers, taps: Taps, planes: list[int]) -> dict[int, int]:
     """The wire of each of these planes."""
     signals = {plane: taps.signals[taps.sources[plane]] for plane in planes}
     levels = [plane for plane in planes if signals[plane].other is None]
@@ -110,19 +124,21 @@ def _planes(layers: _Layers, taps: Taps, planes: list[int]) -> dict[int, int]:
     return dict(zip([*levels, *changes], made, strict=True))
 
 
-def _trees(layers: _Layers, detectors: list[Detector], wires: dict[int, int]) -> list[int]:
-    """The wire of each detector's root, given that of each tap."""
-    leaves = [leaf for each in detectors for leaf in each.leaves if leaf != Leaf.wire(leaf.taps[0])]
+def _trees(layers: Layers, detectors: list[Detector], wires: dict[int, int]) -> list[int]:
+    """The wire of each detector's root, given that of each tap. No table is made twice."""
+    trees = [*dict.fromkeys((each.leaves, each.table) for each in detectors)]
+    leaves = [*dict.fromkeys(leaf for own, _ in trees for leaf in own if not leaf.is_wire)]
     inputs = [[wires.get(tap) for tap in leaf.taps] for leaf in leaves]
     made = dict(zip(leaves, layers.looked_up(inputs, [leaf.table for leaf in leaves]), strict=True))
-    inputs = [[made.get(leaf, wires.get(leaf.taps[0])) for leaf in d.leaves] for d in detectors]
+    inputs = [[made.get(leaf, wires.get(leaf.taps[0])) for leaf in own] for own, _ in trees]
     if not all(each.taps for each in detectors):  # a constant still needs a wire
         layers.add(Encoder(np.array([0]), np.array([0])))
-    return layers.looked_up(inputs, [each.table for each in detectors])
+    roots = dict(zip(trees, layers.looked_up(inputs, [table for _, table in trees]), strict=True))
+    return [roots[each.leaves, each.table] for each in detectors]
 
 
 def _head(
-    objective: Objective, layers: _Layers, terms: list[_Term], bias: Floats, step: float
+    objective: Objective, layers: Layers, terms: list[_Term], bias: Floats, step: float
 ) -> Head:
     names, classes = objective.dataset.names, objective.dataset.classes
     wires, drops, weights = _as_matrix(terms, len(bias))

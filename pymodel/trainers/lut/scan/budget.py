@@ -73,8 +73,10 @@ class Budget:
 
     def _reprice(self) -> None:
         cells, delays = self._taps.costs
-        scarcity = min(1.5 + self._locality / 2, (delays @ (self._users > 0) / _FREE_DELAYS) ** 4)
-        self._shares = (cells + scarcity * delays) / (self._users + 1) ** 2
+        delay_cells = min(
+            1.5 + self._locality / 2, (delays @ (self._users > 0) / _FREE_DELAYS) ** 4
+        )
+        self._shares = (cells + delay_cells * delays) / (self._users + 1) ** 2
         self._tap_shares: Floats = self._shares[self._taps.parts] @ np.ones(3)
 
     def _parts(self, detector: Detector) -> set[int]:

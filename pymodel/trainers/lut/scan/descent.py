@@ -41,20 +41,16 @@ class ScanningDescent:
         self, dataset: Dataset, settings: Hyperparameters, rng: np.random.Generator
     ) -> None:
         self.settings, self.objective = settings, Objective(dataset)
-        self._rng, taps = rng, Taps.for_dataset(dataset, rng)
-        rows = (
-            settings.pool_rows
-            if any(settings.strengths)
-            else min(settings.pool_rows, 4 * len(dataset))
-        )
-        rows = min(rows, _MOST_POOL_BITS / taps.row_bits)
+        self._rng = rng
+        self.taps = taps = Taps.for_dataset(dataset, rng)
+        rows = min(settings.pool_rows, _MOST_POOL_BITS / taps.row_bits)
         self._pool = Batch.augmented(self.objective, dataset, taps, settings.strengths, rows, rng)
         self._block_rows = WORD * words_for(min(_BLOCK_ROWS, _BLOCK_BITS // taps.row_bits))
         self._budget = Budget(taps, dataset.sliding, settings.locality)
-        self._detectors: list[Detector] = []
+        self.detectors: list[Detector] = []
         self._worths: list[float] = []  # the loss that each saves for a cell
         self._bias: Floats = np.zeros(self.objective.outputs)
-        self._overhead = 30.0 + 10 * self.objective.outputs  # cells that the budget does not count
+        self.overhead = 30.0 + 10 * self.objective.outputs  # cells that the budget does not count
         self._rated: list[tuple[Ints, Floats]] = []  # the latest blocks: rows, and their importance
         self._next_row = 0
 
@@ -64,9 +60,9 @@ class ScanningDescent:
         for number, time in enumerate(np.linspace(0, 1, settings.sweeps)):
             moves = self._sweep(settings.batch_rows * 0.4 ** (1 - time) * 3 ** max(0, 8 * time - 7))
             if number % 4 == 1 or time > 0.85:
-                self._overhead = self._cells() - self._budget.spent
+                self.overhead = self._cells() - self._budget.spent
             share = min(1, (number + 1) / (_GROWING * settings.sweeps))
-            allowed = share * max(1, settings.cells - self._overhead)
+            allowed = share * max(1, settings.cells - self.overhead)
             self._prune(moves, allowed * (1 - _TURNOVER * max(0, 0.85 - time)))
             if time < 0.95:
                 self._grow(moves, allowed)
@@ -82,7 +78,7 @@ class ScanningDescent:
 
         Returns the cells that it takes.
         """
-        while (spent := self._cells()) > cells and len(self._detectors) > 1:
+        while (spent := self._cells()) > cells and len(self.detectors) > 1:
             rows = self.settings.batch_rows * 3
             moves = self._moves(self._drawn(rows))
             self._prune(moves, self._budget.spent - (spent - cells))
@@ -91,14 +87,13 @@ class ScanningDescent:
 
     def network(self) -> Network:
         sample = self._pool.take(slice(_SAMPLE_ROWS))
-        return assembled(self.objective, self._detectors, self._bias, self.settings, sample)
+        return assembled(self.objective, self.detectors, self._bias, self.settings, sample)
 
     def loss(self, held: Dataset) -> float:
         """The Brier score at the temperature that suits these rows best, or the squared error."""
-        taps, rng = self._pool.taps, np.random.default_rng(0)
-        scores = self._scores(
-            Batch.augmented(self.objective, held, taps, Strengths(), len(held), rng)
-        )
+        rng = np.random.default_rng(0)
+        batch = Batch.augmented(self.objective, held, self.taps, Strengths(), len(held), rng)
+        scores = self._scores(batch)
         scales = [1] if scores.kind == SQUARED else 1.4 ** np.arange(-4, 6)
         errors = (replace(scores, values=scores.values * scale).errors for scale in scales)
         return min(float(np.square(each).sum(axis=0).mean()) for each in errors)
@@ -111,12 +106,12 @@ class ScanningDescent:
     def _sweep(self, rows: float) -> Moves:
         """Visit every detector. Returns the last batch's moves."""
         self._rate_rows(rows)
-        order = self._rng.permutation(len(self._detectors))
+        order = self._rng.permutation(len(self.detectors))
         for group in np.array_split(order, 1 + len(order) // _DETECTORS_A_BATCH):
             moves = self._moves(self._drawn(rows))
             for k in group:
-                self._budget.remove(self._detectors[k])
-                self._detectors[k], worth = self._visited(moves, self._detectors[k])
+                self._budget.remove(self.detectors[k])
+                self.detectors[k], worth = self._visited(moves, self.detectors[k])
                 self._worths[k] = (worth + self._worths[k]) / 2 if worth >= _LEAST_WORTH else 0
             self._bias = moves.scores.bias
         return moves
@@ -128,15 +123,15 @@ class ScanningDescent:
         ):
             weakest = int(np.argmin(self._worths))
             self._worths.pop(weakest)
-            moves.remove(self._detectors[weakest])
-            self._budget.remove(self._detectors.pop(weakest))
+            moves.remove(self.detectors[weakest])
+            self._budget.remove(self.detectors.pop(weakest))
 
     def _grow(self, moves: Moves, cells: float) -> None:
         """Add detectors until the cells are spent, or too many have come to nothing."""
         failures = 0
-        while self._budget.spent < cells and failures < 5 + len(self._detectors) // 4:
+        while self._budget.spent < cells and failures < 5 + len(self.detectors) // 4:
             born, worth = self._visited(moves, moves.newborn())
-            self._detectors.append(born)
+            self.detectors.append(born)
             self._worths.append(worth)
             failures += worth < _LEAST_WORTH
 
@@ -157,7 +152,7 @@ class ScanningDescent:
 
     def _scores(self, batch: Batch) -> Scores:
         values = np.tile(self._bias.astype(np.float32)[:, None], len(batch))
-        for detector in self._detectors:
+        for detector in self.detectors:
             counts = batch.counts(detector)
             for output in np.flatnonzero(detector.weights):
                 values[output] += np.float32(detector.weights[output] * self.settings.step) * counts

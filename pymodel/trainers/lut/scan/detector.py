@@ -27,6 +27,11 @@ class Leaf(NamedTuple):
     def wire(cls, tap: int) -> "Leaf":
         return cls() if tap == UNUSED else cls((tap, UNUSED, UNUSED, UNUSED), PINS[0])
 
+    @property
+    def is_wire(self) -> bool:
+        """Whether it needs no table."""
+        return self == Leaf.wire(self.taps[0])
+
     def simplified(self) -> "Leaf":
         used = used_slots(self.table)
         if used.bit_count() + self.taps.count(UNUSED) == CELL_WIRES:

@@ -32,6 +32,7 @@ class Hyperparameters:
     proposals: int = 1  # taps that a table tries on each visit, from the histogram
     mutations: int = 2  # and by chance
     sweeps: int = 30
+    voter_sweeps: int = 0  # if any, voters take the place of the linear head
     batch_rows: float = 3000
     pool_rows: float = 30_000
 

@@ -13,10 +13,11 @@ from lutwise.pymodel.network import Network
 from lutwise.pymodel.trainers.calibration import Fold
 from lutwise.pymodel.trainers.threads import in_threads
 
-from .descent import ScanningDescent
 from .hyperparameters import Hyperparameters
+from .voting import descend
 
 _FOLDS = 3
+_SURE_LOSS = 0.83  # times the first candidate's, which wins however few rows were held out
 _MOST_HELD_SAMPLES = 3_000_000  # in a fold
 
 
@@ -48,10 +49,11 @@ class CrossValidation:
         """The number of the first, unless another beats it by more than noise."""
         if not self._splits:
             return 0
-        new = [settings for settings in candidates if settings not in self._trials]
+        new = [settings for settings in dict.fromkeys(candidates) if settings not in self._trials]
         self._trials.update(zip(new, in_threads(partial(self._trial, s) for s in new), strict=True))
         losses = [sum(loss for loss, _ in self._trials[settings]) for settings in candidates]
-        losses[0] *= 0.98 - 1.5 / sum(held.effective_rows for _, held in self._splits) ** 0.5
+        rows = sum(_independent_rows(held) for _, held in self._splits)
+        losses[0] *= max(_SURE_LOSS, 0.98 - 1.5 / rows**0.5)
         return losses.index(min(losses))
 
     def folds(self, settings: Hyperparameters) -> list[Fold]:
@@ -65,13 +67,20 @@ class CrossValidation:
 
     def _trial(self, settings: Hyperparameters) -> list[tuple[float, Network]]:
         def run(kept: Dataset, held: Dataset) -> tuple[float, Network]:
-            descent = ScanningDescent(kept, settings, np.random.default_rng(self._seed))
-            descent.run(lambda done: self._advance(done / len(self._splits)))
+            rng, share = np.random.default_rng(self._seed), 1 / len(self._splits)
+            descent = descend(kept, settings, rng, lambda done: self._advance(done * share))
             return descent.loss(held), descent.network()
 
         found = in_threads(partial(run, *split) for split in self._splits)
         log.debug("%s: loss %.4f", settings, np.mean([loss for loss, _ in found]))
         return found
+
+
+def _independent_rows(dataset: Dataset) -> float:
+    """Rows of one group, or windows that overlap, tell little more than one of them does."""
+    if dataset.groups is not None:
+        return len(np.unique(dataset.groups))
+    return dataset.effective_rows / (dataset.codes.shape[1] if dataset.sliding else 1)
 
 
 def _in_runs(dataset: Dataset) -> Dataset:

@@ -5,11 +5,23 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-from lutwise import Feature, InputError, Lookup, LutClassifier, LutRegressor, SparseClassifier
+from lutwise import (
+    Bits,
+    Feature,
+    InputError,
+    Lookup,
+    LutClassifier,
+    LutRegressor,
+    Network,
+    SparseClassifier,
+)
 from lutwise.pymodel.data.dataset import Dataset
 from lutwise.pymodel.metrics.rows import accuracy
 from lutwise.pymodel.netlist.cost import estimate_cells
 from lutwise.pymodel.trainers.augmentation.frames import FrameAugmenter, Strengths
+from lutwise.pymodel.trainers.lut.scan.descent import ScanningDescent
+from lutwise.pymodel.trainers.lut.scan.hyperparameters import Hyperparameters
+from lutwise.pymodel.trainers.lut.scan.voting import PooledBits
 
 QUICK = {"cells": 300, "effort": 0.05}
 
@@ -78,6 +90,48 @@ def test_augmentation_makes_up_no_category():
     codes = augmenter.near(np.arange(20), Strengths(1, 1, 4, 0.5), np.random.default_rng(0))
     assert {*codes[..., 1].ravel()} == {0, 2}
     assert (codes != dataset.codes).any(axis=(0, 1)).all()
+
+
+def test_a_rotation_keeps_the_length_of_each_sensor_s_vector_in_the_user_s_units():
+    features = tuple(Feature(f"x{k}", 12, 300 + 100 * k, -2 - k / 9) for k in range(6))
+    scales, offsets = np.transpose([(feature.scale, feature.offset) for feature in features])
+    codes = np.rint(([0, 0, 1, 0, 0, -0.5] - offsets) * scales).astype(np.uint16)
+    still = replace(tones(0, 50), features=features, codes=np.tile(codes, (50, 48, 1)))
+    moved = FrameAugmenter(still).near(
+        np.arange(50), Strengths(rotation=1), np.random.default_rng(0)
+    )
+    first, second = np.split(moved / scales + offsets, 2, axis=2)
+    assert np.linalg.norm(first, axis=2) == pytest.approx(1, abs=0.01)
+    assert second == pytest.approx(-first / 2, abs=0.01)
+    assert first[..., 0].std() > 0.1
+
+
+@pytest.mark.parametrize("family", [LutClassifier, SparseClassifier])
+def test_voters_above_the_pools_take_the_linear_head_s_place_in_a_large_network(family):
+    def both(seed):
+        """A class for each way that the red and the green stroke run."""
+        dataset = strokes(seed)
+        is_down = (dataset.codes.reshape(-1, 14, 16, 3)[..., :2] > 128).any(axis=2).sum(axis=1) > 2
+        return replace(dataset, targets=is_down @ [[1], [2]], classes=(0, 1, 2, 3))
+
+    network = family(cells=1500, effort=0.09).fit_dataset(both(0)).network_
+    assert network.layers[-1] is not network.pools
+    assert any(isinstance(layer, Lookup) for layer in network.layers) == (family is LutClassifier)
+    assert estimate_cells(network) <= 1500
+    assert accuracy(network, both(1)) > 0.95
+
+
+def test_the_trainer_s_pooled_bits_are_the_network_s():
+    dataset, rng = strokes(0, 100), np.random.default_rng(0)
+    settings = Hyperparameters(300, Strengths(), sweeps=4).without_counting(1)
+    linear = ScanningDescent(dataset, settings, rng).run(lambda done: None)
+    inputs = PooledBits.around(dataset, linear.taps, linear.detectors)
+    layers = inputs.layers(np.ones(len(inputs), bool), threshold_only=False)
+    pools = 3 + sum(layer.outputs for layer in layers[:-1]) + np.arange(len(inputs))
+    network = Network(dataset.features, layers, Bits(pools, [f"p{k}" for k in pools]))
+    bits = np.unpackbits(inputs.columns(dataset.codes).view(np.uint8), axis=1, bitorder="little")
+    assert (network.evaluate(dataset.codes) == bits[: len(inputs), :100].T).all()
+    assert 0.05 < bits[: len(inputs)].mean() < 0.95
 
 
 def test_sparse_scans_with_threshold_neurons_alone():
