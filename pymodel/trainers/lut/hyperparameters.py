@@ -22,7 +22,7 @@ class Hyperparameters:
     threshold_only: bool = False  # whether every table must be a threshold function
     ram_bits: int = 0  # input bits that block RAMs hold, and that take no cell
     augmentation: Augmentation = Augmentation()
-    voter_share: float = 0.43  # of the cells, for voters and for counting their votes
+    voter_share: float = 0.45  # of the cells, for voters and for counting their votes
     depth: int = 1  # layers of hidden tables before the voters
     inverse_temperature: float = 1.0  # higher fits the rows near a border; lower forgives noise
     robustness: float = 0.0  # the robust loss's exponent: confident mistakes count for less

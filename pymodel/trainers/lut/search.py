@@ -22,7 +22,9 @@ from .validation import CrossValidation, descend
 _MOST_TRIAL_ROWS = 60_000
 _TRIAL_PICTURES = 4500
 _FEW_HELD_OUT = 300  # rows, which cannot tell one shape from another
-_RULE_LOSS = 0.05  # as a share of a constant answer's
+_FEW_ROWS_HANDICAP = 0.25  # of the loss, which real rows alone must then save to beat distillation
+_HANDICAP = 0.02  # of the loss, for each doubling from a trial's size to the budget
+_RULE_LOSS, _NOISY_LOSS = 0.05, 0.55  # as shares of a constant answer's
 _MOST_BATCH_VALUES = 250_000  # rows times outputs
 _ROUTABLE = 0.35  # the locality that lets a full chip be routed
 
@@ -74,43 +76,54 @@ def _search(
 
     is_rule = False
     if dataset.image:
-        finalists = [_for_pictures(validation, at(1000))]
+        finalists = [_for_pictures(validation, at(1000), sizes[-1])]
     elif not validation.holds_out:
         finalists = [at(150)]
-    elif is_rule := _is_rule(validation, at(150), dataset):
-        finalists = _shapes(validation, at(150), dataset)  # augmentation would blur the rule
     else:
-        first = at(max(150, min(len(dataset) / 2, 375), 40 * outputs))
-        finalists = _for_table(validation, replace(first, voter_share=0.53), dataset)
+        unexplained = _unexplained(validation, at(150), dataset)
+        if is_rule := unexplained < _RULE_LOSS and validation.held_rows >= _FEW_HELD_OUT:
+            finalists = _shapes(validation, at(150), dataset)  # augmentation would blur the rule
+        else:
+            first = at(max(150, min(len(dataset) / 2, 375), 40 * outputs))
+            finalists = _for_table(validation, first, dataset, sizes[-1], unexplained > _NOISY_LOSS)
     cells, tried = best_size(validation, finalists, sizes, is_rule)
     return replace(tried, cells=cells), validation.folds(tried) if validation.holds_out else []
 
 
-def _is_rule(validation: CrossValidation, small: Hyperparameters, dataset: Dataset) -> bool:
-    """Whether a small network, on the real rows alone, explains nearly all of the labels."""
-    if dataset.task == "levels" or validation.held_rows < _FEW_HELD_OUT:
-        return False
+def _unexplained(validation: CrossValidation, small: Hyperparameters, dataset: Dataset) -> float:
+    """The loss of a small network on the real rows alone, as a share of a constant answer's."""
+    if dataset.task == "levels":
+        return 1
     shares = np.average(soft_targets(dataset), axis=1, weights=dataset.row_weights)
-    return bool(validation.trials([small])[0].loss < _RULE_LOSS * shares @ (1 - shares))
+    return validation.trials([small])[0].loss / (float(shares @ (1 - shares)) or 1)
 
 
 def _for_table(
-    validation: CrossValidation, settings: Hyperparameters, dataset: Dataset
+    validation: CrossValidation,
+    settings: Hyperparameters,
+    dataset: Dataset,
+    most_cells: int,
+    is_noisy: bool,
 ) -> list[Hyperparameters]:
     """The default, and then each choice that beat the one before."""
-    augmentations = [Augmentation(), Augmentation(0.25)]
-    if teachers := suitable_teachers(dataset):
-        augmentations.insert(0, Augmentation(0.27, validation.teachers(teachers)))
-    candidates = [replace(settings, augmentation=each) for each in augmentations]
-    settings = validation.best(candidates)
-    if validation.held_rows < _FEW_HELD_OUT and settings.augmentation.strength:
-        return [candidates[0], settings]
-    if settings.augmentation.teachers:  # noisy labels want wider jitter and softer votes
-        wider = replace(settings.augmentation, strength=0.4)
-        smooth = replace(settings, augmentation=wider, voter_share=0.43, inverse_temperature=0.7)
-        ours, theirs = validation.trials([settings, smooth])
-        candidates[0] = settings = smooth if theirs.loss < ours.loss else settings
-    return [candidates[0], *_shapes(validation, settings, dataset)]
+    candidates = [settings, replace(settings, augmentation=Augmentation(0.25))]
+    if not (teachers := suitable_teachers(dataset)):
+        return [settings, *_shapes(validation, validation.best(candidates), dataset)]
+    are_few = validation.held_rows < _FEW_HELD_OUT
+    distilled = replace(
+        settings,
+        augmentation=Augmentation(0.33, validation.teachers(teachers)),
+        inverse_temperature=0.75 if is_noisy or are_few else 1,
+    )
+    if are_few:
+        return [distilled, validation.best([distilled, settings], _FEW_ROWS_HANDICAP)]
+    best = validation.best([distilled, *candidates], _handicap(settings, most_cells))
+    return [distilled, *_shapes(validation, best, dataset)]
+
+
+def _handicap(trial: Hyperparameters, most_cells: int) -> float:
+    """A larger network overfits sooner, so a small trial underrates what guards against that."""
+    return float(_HANDICAP * np.log2(most_cells / trial.cells))
 
 
 def _shapes(
@@ -123,13 +136,16 @@ def _shapes(
     return [settings, validation.best(shapes)]
 
 
-def _for_pictures(validation: CrossValidation, settings: Hyperparameters) -> Hyperparameters:
+def _for_pictures(
+    validation: CrossValidation, settings: Hyperparameters, most_cells: int
+) -> Hyperparameters:
     """Trials get few pictures, so that they overfit as the long run will."""
     locality = _ROUTABLE if settings.input_cells else 0.1
     settings = replace(settings, robustness=0.3, locality=locality)
-    strengths = [replace(settings, augmentation=Augmentation(each)) for each in (0.18, 0.62)]
+    strengths = [replace(settings, augmentation=Augmentation(each)) for each in (0.12, 0.62)]
     settings = validation.best(strengths)
     free_cuts = replace(settings.augmentation, free_cuts=True)
     settings = validation.best([settings, replace(settings, augmentation=free_cuts)])
-    settings = validation.best([replace(settings, inverse_temperature=t) for t in (0.65, 1.25)])
+    temperatures = [replace(settings, inverse_temperature=each) for each in (0.7, 1.25)]
+    settings = validation.best(temperatures, _handicap(settings, most_cells))
     return validation.best([settings, replace(settings, voter_share=0.52)])

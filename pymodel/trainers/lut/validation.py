@@ -74,10 +74,10 @@ class CrossValidation:
         self._pools: dict[Augmentation, list[Pool]] = {}
         self._trials: dict[Hyperparameters, Trial] = {}
 
-    def best(self, candidates: Sequence[Hyperparameters]) -> Hyperparameters:
-        """The first, unless another beats it by more than noise."""
+    def best(self, candidates: Sequence[Hyperparameters], handicap: float = 0) -> Hyperparameters:
+        """The first, unless another beats it by more than noise and this share of its loss."""
         losses = [trial.loss for trial in self.trials(candidates)]
-        losses[0] *= 1 - 1.5 / self.held_rows**0.5
+        losses[0] *= 1 - handicap - 1.5 / self.held_rows**0.5
         return candidates[losses.index(min(losses))]
 
     def teachers(self, numbers: Sequence[int]) -> tuple[int, ...]:
