@@ -27,6 +27,7 @@ RUNS = [  # set, cells or board, family
     ("mnist", 2000, "sparse"),
     ("mnist", "icestick", "lut"),
     ("fashion-mnist", "ice40_hx8k_b_evn", "lut"),
+    ("fashion-mnist", "icebreaker", "lut"),
     ("fashion-mnist", 2000, "lut"),
     ("letter", 3000, "lut"),
     ("satimage", 900, "lut"),

@@ -26,6 +26,7 @@ RUNS = [  # set, how to read it, budget
     ("watch", {"window": 32, "group": "recording"}, {"cells": 2000}),
     ("mnist", {"scan": True}, {"board": "icestick"}),
     ("mnist", {"scan": True}, {"board": "icebreaker"}),
+    ("fashion-mnist", {"scan": True}, {"board": "icebreaker"}),
 ]
 SERIES_SEEDS = 3
 MOST_PEER_ROWS = 7500  # of a log's windows, which overlap; the peer's solver takes cubic time

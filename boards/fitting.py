@@ -22,7 +22,6 @@ from .wiring import Wiring, robot_design
 
 _FILL = 0.98  # of a chip's cells: chains and registers cannot go just anywhere
 _HOPELESS = 1.5  # times a chip's cells: so far past them that the estimate can be trusted
-_SCANNING_LOAD = 1.1  # of the wires: a full UP5K of taps with many readers routed at 1.13
 
 
 def board_usage(
@@ -41,7 +40,6 @@ def board_usage(
         usage = synthesise_design(design, board, folder)
         fits = usage.cells <= usable_cells(board) and usage.brams <= board.brams
         load = wire_load(folder, board, usage.cells) if fits else 0
-    load /= _SCANNING_LOAD if network.pools else 1
     if load <= 1:
         return usage, usable_cells(board)
     # Wire shrinks more slowly than cells do.

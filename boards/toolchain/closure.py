@@ -23,7 +23,8 @@ if TYPE_CHECKING:
 _SMALL_CELLS = 700  # up to this, nextpnr's own placer and router are the quicker
 _NEXTPNR_WORK = 50_000  # overused wires, summed over its iterations; 3,300 cells took half that
 _ITERATION_WORK = 20  # added for each, so that a last wire that is never freed ends it too
-_EFFORTS = ((2_000, 15_000_000), (20_000, 150_000_000))  # moves of each cell; visits to wires
+# Moves of each cell, and visits to wires.
+_EFFORTS = ((2_000, 15_000_000), (20_000, 150_000_000), (60_000, 150_000_000))
 _HOPELESS = 1.4  # times the wires that a chip is known to route
 _WITHIN_REACH = 0.8  # of the clock: more effort will not mend an Fmax below this
 

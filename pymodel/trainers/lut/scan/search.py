@@ -54,8 +54,8 @@ _SERIES = _Plan(
 # Thousands of windows from a few takes are easily learned by heart, which short trials hide.
 _TAKES = _SERIES._replace(first=_Choices(True, _ROTATED))
 _PICTURES = _Plan(
-    _Choices(False, Strengths(0.5)),
-    [[{"counting": True}], [{"strengths": Strengths(0.2)}]],
+    _Choices(False, Strengths(0.15)),
+    [[{"strengths": Strengths(0.5)}], [{"counting": True}]],
     folds=1,
     plenty=50_000,
 )

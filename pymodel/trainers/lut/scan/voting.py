@@ -29,6 +29,7 @@ from .taps import Taps
 
 _DETECTOR_SHARE = 0.6  # of the budget, for the network in which the detectors are trained
 _WARP = 1.4  # times the detectors' own: voters overfit sooner
+_JUDGED_ROWS = 2000
 _SHIFTS = [(-2, 0), (-1, 0), (1, 0), (2, 0), (0, -2), (0, -1), (0, 1), (0, 2)]  # in grid steps
 
 
@@ -119,14 +120,17 @@ def descend(
     fewer = replace(settings, cells=int(_DETECTOR_SHARE * settings.cells))
     linear = ScanningDescent(dataset, fewer, rng).run(lambda done: advance(done / 2))
     objective, inputs = linear.objective, PooledBits.around(dataset, linear.taps, linear.detectors)
+    # Where classes overlap, fewer and softer votes overfit less.
+    firmness = max(0.6, 1 - 2.5 * linear.loss(dataset.thinned(_JUDGED_ROWS)))
     voters = Voters(
         settings.cells,
         settings.input_cells,
         settings.threshold_only,
         augmentation=Augmentation(_WARP * settings.strengths.warp),
-        voter_share=0.55 * max(0.1, 1 - linear.overhead / settings.cells),
+        voter_share=(0.3 + firmness / 4) * max(0.1, 1 - linear.overhead / settings.cells),
+        inverse_temperature=firmness,
         robustness=settings.robustness,
-        locality=settings.locality / 7,
+        locality=settings.locality / 5,
         sweeps=settings.voter_sweeps,
         batch_rows=0.75 * settings.batch_rows,
     )
