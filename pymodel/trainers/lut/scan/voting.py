@@ -30,6 +30,7 @@ from .taps import Taps
 _DETECTOR_SHARE = 0.6  # of the budget, for the network in which the detectors are trained
 _WARP = 1.4  # times the detectors' own: voters overfit sooner
 _JUDGED_ROWS = 2000
+_SIDE = 28  # distances across the window are priced as those across a picture of so many pixels
 _SHIFTS = [(-2, 0), (-1, 0), (1, 0), (2, 0), (0, -2), (0, -1), (0, 1), (0, 2)]  # in grid steps
 
 
@@ -52,7 +53,7 @@ class PooledBits:
     def places(self) -> Array:
         """A detector is placed by its taps, as it will be on the chip."""
         centres = [self.taps.positions[each.taps or [0]].mean(axis=0) for each in self.detectors]
-        return np.asarray(np.transpose(centres)[:, self._owners] * max(self.taps.frame))
+        return np.asarray(np.transpose(centres)[:, self._owners] * _SIDE)
 
     def __len__(self) -> int:
         return len(self._owners)
