@@ -247,7 +247,7 @@ def test_a_full_disk_is_named_though_the_tools_end_well(built, earlier, monkeypa
 
 def test_a_failed_tool_is_quoted_and_leaves_no_stale_wiring(built, earlier, monkeypatch):
     (earlier / "wiring.txt").write_text("of the earlier build")
-    monkeypatch.setattr(tools, "synthesise", lambda _: ["no_such_command"])
+    monkeypatch.setattr(tools, "synthesise", lambda *_: ["no_such_command"])
     with pytest.raises(CheckError, match=r"(?s)yosys failed.*no_such_command"):
         build(XOR, "icestick", earlier)
     assert_put_aside(earlier, built)
