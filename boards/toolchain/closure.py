@@ -20,7 +20,7 @@ from .process import TimedOut, ToolError
 if TYPE_CHECKING:
     from lutwise.boards.pnr.layout import Layout
 
-_SMALL_CELLS = 700  # up to this, nextpnr's own placer and router are the quicker
+_SMALL_CELLS, _SMALL_SHARE = 1000, 0.55  # the second of a chip's cells
 _NEXTPNR_WORK = 50_000  # overused wires, summed over its iterations; 3,300 cells took half that
 _ITERATION_WORK = 20  # added for each, so that a last wire that is never freed ends it too
 # Moves of each cell, and visits to wires.
@@ -51,7 +51,7 @@ def route(folder: Path, board: Board, clock_hz: float, cells: int) -> Routed | N
 
 def routings(folder: Path, board: Board, clock_hz: float, cells: int) -> Iterator[Routed]:
     """Each routing that can be found, made only when asked for, the likeliest to be quick first."""
-    if cells <= _SMALL_CELLS:
+    if _is_small(board, cells):
         yield from _by_nextpnr(folder, board, clock_hz)
     design, layout = _layout(folder, board, clock_hz)
     for number, (moves, visits) in enumerate(_EFFORTS):
@@ -65,7 +65,7 @@ def routings(folder: Path, board: Board, clock_hz: float, cells: int) -> Iterato
             yield (routed := _finish(folder, f"layout{number}", given))
             if routed.fmax_mhz * 1e6 < _WITHIN_REACH * clock_hz:
                 break
-    if cells > _SMALL_CELLS:
+    if not _is_small(board, cells):
         log.info("Trying nextpnr's placer and router.")
         yield from _by_nextpnr(folder, board, clock_hz, "--placer-heap-beta", "0.6")  # spread out
 
@@ -75,10 +75,15 @@ def wire_load(folder: Path, board: Board, cells: int) -> float:
 
     It takes a brief placement. Up to 1, `route` can be expected to succeed.
     """
-    if cells <= _SMALL_CELLS:
+    if _is_small(board, cells):
         return 0
     _, layout = _layout(folder, board, board.clock_hz)
     return layout.place(_EFFORTS[0][0]) / board.chip.wires
+
+
+def _is_small(board: Board, cells: int) -> bool:
+    """Whether nextpnr's own placer and router are the quicker."""
+    return cells <= min(_SMALL_CELLS, _SMALL_SHARE * board.cells)
 
 
 def _by_nextpnr(folder: Path, board: Board, clock_hz: float, *options: str) -> Iterator[Routed]:
