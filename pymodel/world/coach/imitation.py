@@ -7,6 +7,7 @@ trouble that it gets into.
 from collections.abc import Sequence
 
 import numpy as np
+from threadpoolctl import threadpool_limits
 
 from lutwise.pymodel.arrays import Floats, Ints
 from lutwise.pymodel.robot.motors import FULL_SPEED
@@ -35,6 +36,7 @@ def imitate(encoding: Encoding, courses: Sequence[Course]) -> Floats:
 
     for _ in range(_ROUNDS):
         run(encoding.robot, driver, courses, _ROUND_S)
-        votes = np.linalg.solve(together, totals)  # ridge regression
+        with threadpool_limits(1):  # or its rounding would depend on the number of cores
+            votes = np.linalg.solve(together, totals)  # ridge regression
     left, right = votes.T.reshape(2, -1, size) / FULL_SPEED
     return np.asarray(np.stack([left + right, right - left], axis=1) / 2)

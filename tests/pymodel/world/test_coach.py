@@ -4,6 +4,7 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
+from threadpoolctl import threadpool_limits
 
 from lutwise import InputError, Robot, coach, drive
 from lutwise.pymodel.robot import Digital, QtrRc
@@ -12,6 +13,7 @@ from lutwise.pymodel.world.coach import tune_pid
 from lutwise.pymodel.world.coach.encoding import ON_LINE, LineEncoding, RoomEncoding
 from lutwise.pymodel.world.coach.evolution import Strategy, evolve
 from lutwise.pymodel.world.coach.genome import line_genome, room_genome
+from lutwise.pymodel.world.coach.imitation import imitate
 from lutwise.pymodel.world.coach.policy import Controllers
 from lutwise.pymodel.world.coach.practice import Practice
 from lutwise.pymodel.world.plant import plants
@@ -116,6 +118,14 @@ def test_the_seed_settles_the_network_whatever_the_number_of_cores(monkeypatch):
     first = coach(LINE, effort=0.02, seed=1)
     monkeypatch.setattr("os.cpu_count", lambda: 5)
     assert first == coach(LINE, effort=0.02, seed=1) != coach(LINE, effort=0.02, seed=2)
+
+
+def test_imitation_is_rounded_alike_whatever_the_number_of_cores():
+    def votes(threads):
+        with threadpool_limits(threads):
+            return imitate(encoded(AVOIDER), courses(AVOIDER, 8, practice=True)).tolist()
+
+    assert votes(1) == votes(4)
 
 
 def test_a_network_can_pick_among_the_actions():
