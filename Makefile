@@ -1,4 +1,4 @@
-# Each target does all its own set-up. Choose the Python with `make PYTHON=python3.12`.
+# Each target does all its own set-up. The Python is that of .python-version, or `make PYTHON=...`.
 VENV ?= .venv
 BIN := $(VENV)/bin
 export PATH := $(CURDIR)/$(VENV)/wrappers:$(PATH)
@@ -14,8 +14,8 @@ test: lint  ## Every check, then every test
 	@sh scripts/setup.sh programs iverilog icebox_vlog verilator g++ avr-gcc simavr chromium
 	$(BIN)/lutwise doctor
 	OMP_NUM_THREADS=1 OPENBLAS_NUM_THREADS=1 $(BIN)/pytest -n auto --maxprocesses 8 --dist worksteal $(TESTS)
-	@$(MAKE) --no-print-directory test-lowest
 
+# The floors are the releases that `make test` last ran on, so this is for when they fall behind.
 # Between them, these use every dependency. `make test-lowest LOWEST_TESTS=tests` runs them all.
 LOWEST_TESTS ?= tests/cli tests/pymodel/data tests/pymodel/robot/test_file.py tests/boards/host/test_keyboard.py tests/test_wheel.py
 LOWEST := $(VENV)/lowest

@@ -28,7 +28,7 @@ class Bitstream:
     record: Mapping[str, Any]
 
     @classmethod
-    def open(cls, where: PathLike) -> "Bitstream":
+    def open(cls, where: PathLike) -> Bitstream:
         """From the file, or from the folder that `build` wrote."""
         path = Path(where) / NAME if Path(where).is_dir() else Path(where)
         require(path.is_file(), f"there is no bitstream at {path}; `lutwise build` makes one")
@@ -39,7 +39,7 @@ class Bitstream:
         try:
             record = json.loads(beside.read_bytes()) if beside.exists() else {}
             intact = not record or record["sha256"] == _digest(content)
-        except (ValueError, LookupError, TypeError):
+        except ValueError, LookupError, TypeError:
             raise InputError(f"{beside} is not the record of a build; build again") from None
         require(intact, f"{path} is not the bitstream that {beside} describes; build again")
         return cls(path, content, record)

@@ -36,7 +36,7 @@ class _Phase(NamedTuple):
     stop: Any
 
     @classmethod
-    def of(cls, state: Signal) -> "_Phase":
+    def of(cls, state: Signal) -> _Phase:
         framing, odd = state[3], state[0]
         return cls(start=framing & odd, data=~framing, stop=framing & ~odd)
 

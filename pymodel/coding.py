@@ -76,7 +76,7 @@ def dataframe_columns(dataframe: Any) -> list[tuple[str, Any]]:
     return [(tidy(name), dataframe[name]) for name in dataframe.columns]
 
 
-def column_values(feature: Feature, column: "Column") -> tuple[Floats, Array, str]:
+def column_values(feature: Feature, column: Column) -> tuple[Floats, Array, str]:
     """A column's values for a feature, the cells that it cannot take, and why not."""
     values: Floats
     if feature.categories:
@@ -111,7 +111,7 @@ def column_codes(features: Sequence[Feature], columns: Sequence[Floats]) -> Ints
     return quantise(features, values)
 
 
-def matched_columns(features: Sequence[Feature], dataframe: Any) -> list["Column"]:
+def matched_columns(features: Sequence[Feature], dataframe: Any) -> list[Column]:
     """Each feature's column of a data frame, by name."""
     from .column import Column
 
@@ -125,7 +125,7 @@ def matched_columns(features: Sequence[Feature], dataframe: Any) -> list["Column
     return [Column.of(named[place][1]) for place in places if place is not None]
 
 
-def dataframe_values(features: Sequence[Feature], columns: Sequence["Column"]) -> list[Floats]:
+def dataframe_values(features: Sequence[Feature], columns: Sequence[Column]) -> list[Floats]:
     """The values of each feature's column. A cell that its feature cannot take is refused."""
     found = []
     for feature, column in zip(features, columns, strict=True):

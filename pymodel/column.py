@@ -37,7 +37,7 @@ class Column:
     affixes: tuple[str, str] = ("", "")  # what `without` took away
 
     @classmethod
-    def of(cls, values: Any) -> "Column":
+    def of(cls, values: Any) -> Column:
         """A column of anything that numpy takes. Dates and mixed types become text."""
         if isinstance(values, pa.Array):
             values = pa.chunked_array([values])
@@ -45,7 +45,7 @@ class Column:
             values = np.atleast_1d(unmasked(values))
             try:
                 values = pa.chunked_array([pa.array(values, from_pandas=True)])
-            except (pa.ArrowException, OverflowError):
+            except pa.ArrowException, OverflowError:
                 values = pa.chunked_array([[str(value) for value in values]])
         kind = values.type
         if pa.types.is_integer(kind) or pa.types.is_floating(kind) or pa.types.is_boolean(kind):
@@ -56,7 +56,7 @@ class Column:
         return cls(pa.array(["" if value is None else str(value) for value in values.to_pylist()]))
 
     @classmethod
-    def join(cls, parts: Sequence["Column"]) -> "Column":
+    def join(cls, parts: Sequence[Column]) -> Column:
         """One column after another. They may differ in type and in decimal mark."""
         cells = [part.cells for part in parts]
         if len({(part.cells.type, part.decimal) for part in parts}) == 1:
@@ -80,10 +80,10 @@ class Column:
             return f"{quote(self[row])} {GARBLED}"
         return f"{quote(self[row])} {complaint}" if self[row] else "the value is missing"
 
-    def take(self, rows: Ints) -> "Column":
+    def take(self, rows: Ints) -> Column:
         return replace(self, cells=self.cells.take(rows))
 
-    def sample(self) -> "Column":
+    def sample(self) -> Column:
         """Evenly spread rows, enough to tell what kind of column it is."""
         return self.take(np.arange(0, len(self), 1 + len(self) // SAMPLE_ROWS))
 
@@ -97,7 +97,7 @@ class Column:
         )
         return shows & ~doubtful, doubtful
 
-    def without(self, prefix: str, suffix: str) -> "Column":
+    def without(self, prefix: str, suffix: str) -> Column:
         """The cells without the unit, or other text, that stands around their numbers."""
         if not self.is_text or not prefix + suffix:
             return self

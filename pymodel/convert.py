@@ -223,7 +223,7 @@ def _stack(weights: Any, biases: Any) -> list[tuple[Floats, Floats]]:
 def _array(what: str, given: Any) -> Array:
     try:
         array = np.asarray(given, np.float64)
-    except (TypeError, ValueError):
+    except TypeError, ValueError:
         raise InputError(f"{what} must hold numbers, in rows of one length") from None
     require(np.isfinite(array).all(), f"{what} must hold no NaN or infinity")
     return array

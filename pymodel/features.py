@@ -122,7 +122,7 @@ class Feature:
         *,
         span: tuple[float, float] | None = None,
         linear: bool = False,
-    ) -> "Feature":
+    ) -> Feature:
         """The feature for a column, in which NaN is a missing value.
 
         Whole numbers keep their values, and other numbers get `real_bits` bits. The range is the

@@ -54,7 +54,7 @@ class Learner:
         tuples: Tuples,
         count_bits: int = 1,
         name: str = "label",
-    ) -> "Learner":
+    ) -> Learner:
         """A learner with this wiring that has seen nothing."""
         require(len(classes) > 1, "a learner needs two classes or more")
         require(tuples.copies == 1, "an empty learner has one table for each tuple")

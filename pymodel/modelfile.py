@@ -10,7 +10,7 @@ import json
 from collections.abc import Callable
 from dataclasses import fields, is_dataclass
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any
 
 import numpy as np
 
@@ -40,8 +40,6 @@ _LAYERS |= {"window": Window, "pools": Pools}
 _HEADS = {"bits": Bits, "vote": Vote, "levels": Levels}
 _KINDS = {part: kind for kind, part in (_LAYERS | _HEADS).items()}
 
-N = TypeVar("N")
-
 
 def text(network: object) -> str:
     """The content of a network's model file."""
@@ -60,7 +58,7 @@ def write(network: object, path: PathLike) -> None:
     write_files({Path(path): text(network)})
 
 
-def read(network: Callable[..., N], path: PathLike) -> N:
+def read[N](network: Callable[..., N], path: PathLike) -> N:
     with Path(path).open("rb") as file:
         content = file.read(MAX_BYTES + 1)
     try:

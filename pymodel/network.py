@@ -225,7 +225,7 @@ class Network:
         are_apart = pools and pools.sliding and self._are_frames(codes)
         return rows[:: self.samples] if are_apart else rows
 
-    def with_margin(self) -> "Network":
+    def with_margin(self) -> Network:
         """The same classifier with a second output, `margin`: the best score less the next best."""
         if not isinstance(self.head, Vote):
             kind = "yes/no outputs" if isinstance(self.head, Bits) else "numbers"
@@ -248,7 +248,7 @@ class Network:
         modelfile.write(self, path)
 
     @classmethod
-    def load(cls, path: PathLike) -> "Network":
+    def load(cls, path: PathLike) -> Network:
         return modelfile.read(cls, path)
 
     def __eq__(self, other: object) -> bool:

@@ -52,10 +52,10 @@ class Tuples:
     def address_bits(self) -> int:
         return self.size if self.hashes is None else self.hash_bits
 
-    def take(self, rams: Ints | slice) -> "Tuples":
+    def take(self, rams: Ints | slice) -> Tuples:
         return replace(self, mapping=self.mapping[rams])
 
-    def distinct(self) -> "Tuples":
+    def distinct(self) -> Tuples:
         """Without the RAMs that read the same bits as another."""
         return self.take(np.unique(np.sort(self.mapping), axis=0, return_index=True)[1])
 

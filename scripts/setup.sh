@@ -61,13 +61,12 @@ programs() {
 }
 
 environment() {
-    for python in ${PYTHON:-python3 python3.14 python3.13 python3.12 python3.11} ""; do
-        if [ -z "$python" ]; then
-            echo "lutwise needs Python 3.11 or later; name one with make PYTHON=..." >&2
-            return 1
-        fi
-        "$python" -c 'import sys; sys.exit(sys.version_info < (3, 11))' 2>/dev/null && break
-    done
+    version=$(cat .python-version)
+    python=${PYTHON:-python$version}
+    if ! "$python" --version >/dev/null 2>&1; then
+        echo "lutwise needs Python $version. Install it, or name it with make PYTHON=..." >&2
+        return 1
+    fi
     # Debian and Ubuntu leave venv, and the shared library that cocotb loads, to other packages.
     if has apt-get && [ "$("$python" -c 'import sys; print(sys.base_prefix)')" = /usr ]; then
         name=$("$python" -c 'import sys; print("python%d.%d" % sys.version_info[:2])')

@@ -38,7 +38,7 @@ class Link:
                 f"cannot open the serial port {port} ({error}); `lutwise doctor` lists the ports"
             ) from None
 
-    def __enter__(self) -> "Link":
+    def __enter__(self) -> Link:
         return self
 
     def __exit__(self, *_: object) -> None:

@@ -31,7 +31,7 @@ class Logbook:
         path.parent.mkdir(parents=True, exist_ok=True)
         self._file = path.open("ab", buffering=0)
 
-    def __enter__(self) -> "Logbook":
+    def __enter__(self) -> Logbook:
         return self
 
     def __exit__(self, *_: object) -> None:

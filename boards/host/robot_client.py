@@ -47,7 +47,7 @@ class Telemetry:
     sample: int
     row: int
 
-    def samples_since(self, earlier: "Telemetry") -> int:
+    def samples_since(self, earlier: Telemetry) -> int:
         return (self.sample - earlier.sample) % (1 << SAMPLE_BITS)
 
     @property
@@ -68,7 +68,7 @@ class RobotClient:
         self._link: Link | None = Link(port, COMMAND, self._frame, self._baud)
         self._heard_s, self.cuts, self.is_cut = time.monotonic(), 0, False
 
-    def __enter__(self) -> "RobotClient":
+    def __enter__(self) -> RobotClient:
         deadline = time.monotonic() + _FIRST_ANSWER_S
         while time.monotonic() < deadline:
             if heard := self._exchange({}):
@@ -114,7 +114,7 @@ class RobotClient:
             self._link.send({**command, "hash": self._hash})
             while message := self._link.receive(0 if heard else timeout_s):
                 heard.append(self._telemetry(message))
-        except (LinkLost, InputError):
+        except LinkLost, InputError:
             self._hang_up()
             time.sleep(timeout_s)
         return heard

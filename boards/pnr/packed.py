@@ -38,7 +38,7 @@ class PackedDesign(NamedTuple):
     arc_hops: Array
 
     @classmethod
-    def read(cls, module: Any) -> "PackedDesign":
+    def read(cls, module: Any) -> PackedDesign:
         cells = list(module["cells"].values())
         ports = [{p: n[0] for p, n in cell["connections"].items() if n} for cell in cells]
         ends: dict[str, list[tuple[int, int, int]]] = {"input": [], "output": [], "inout": []}

@@ -44,7 +44,7 @@ class Placement(NamedTuple):
     critical_weights: Array  # and the cost of a hop
 
     @classmethod
-    def of(cls, design: PackedDesign, fabric: Fabric, slots: Array) -> "Placement":
+    def of(cls, design: PackedDesign, fabric: Fabric, slots: Array) -> Placement:
         nets, tiles = len(design.drivers), fabric.width * fabric.height
         drivers = np.stack([design.drivers[:, 0], np.arange(nets)], axis=1)
         pins = np.unique(np.concatenate([drivers, design.links[:, [1, 0]]]), axis=0)
@@ -75,7 +75,7 @@ class Placement(NamedTuple):
         hops: Array = self.hops[across, up]
         return hops
 
-    def with_timing_weights(self, ends: Array, weights: Array) -> "Placement":
+    def with_timing_weights(self, ends: Array, weights: Array) -> Placement:
         """With these costs for a hop more between the two `ends` of each link."""
         critical = weights > _NEGLIGIBLE
         cells, others = ends[:, critical].ravel(), ends[::-1, critical].ravel()

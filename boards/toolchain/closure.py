@@ -96,7 +96,7 @@ def _by_nextpnr(folder: Path, board: Board, clock_hz: float, *options: str) -> I
         log.debug("nextpnr found no routing: %s", error)
 
 
-def _layout(folder: Path, board: Board, clock_hz: float) -> tuple[Any, "Layout"]:
+def _layout(folder: Path, board: Board, clock_hz: float) -> tuple[Any, Layout]:
     from lutwise.boards.pnr.layout import Layout  # numba takes a second to load
 
     arguments = [*_inputs(board, clock_hz), "--pack-only", "--write", "laid.json"]

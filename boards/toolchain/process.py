@@ -60,7 +60,7 @@ class Process:
             except FileNotFoundError:
                 raise InputError(f"{command[0]} is not installed; see `lutwise doctor`") from None
 
-    def __enter__(self) -> "Process":
+    def __enter__(self) -> Process:
         return self
 
     def __exit__(self, *_: object) -> None:

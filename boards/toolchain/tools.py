@@ -56,7 +56,7 @@ class Usage:
     brams: int
 
     @classmethod
-    def read(cls, report: Path) -> "Usage":
+    def read(cls, report: Path) -> Usage:
         used = json.loads(report.read_bytes())["utilization"]
         return cls(used["ICESTORM_LC"]["used"], used["ICESTORM_RAM"]["used"])
 

@@ -10,7 +10,7 @@ from amaranth.lib.wiring import Component, In, Member, Out
 from lutwise.pymodel.robot import Robot, Sensor
 from lutwise.pymodel.robot.terminal import Terminal
 
-READERS: dict[type[Sensor], type["Reader"]] = {}
+READERS: dict[type[Sensor], type[Reader]] = {}
 
 
 class Reader(Component):

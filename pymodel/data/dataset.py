@@ -54,7 +54,7 @@ class Dataset:
     def __len__(self) -> int:
         return len(self.codes)
 
-    def take(self, rows: Array) -> "Dataset":
+    def take(self, rows: Array) -> Dataset:
         by_row = {
             name: getattr(self, name) for name in ("codes", "targets", "weights", "groups", "ends")
         }
@@ -87,7 +87,7 @@ class Dataset:
 
     def weighted(
         self, sample_weight: ArrayLike | None = None, class_weight: ClassWeight = None
-    ) -> "Dataset":
+    ) -> Dataset:
         """The same rows, their weights multiplied by these, which mean what scikit-learn's do."""
         if sample_weight is None and class_weight is None:
             return self
@@ -120,13 +120,13 @@ class Dataset:
         totals = np.bincount(self.targets[:, 0], weights)
         return np.asarray(totals.max() / np.where(totals > 0, totals, np.inf))
 
-    def thinned(self, most: float) -> "Dataset":
+    def thinned(self, most: float) -> Dataset:
         """No more than so many rows, evenly spread."""
         if len(self) <= most:
             return self
         return self.take(np.arange(int(most)) * len(self) // int(most))
 
-    def balanced(self, power: float = 1) -> "Dataset":
+    def balanced(self, power: float = 1) -> Dataset:
         """The same rows, with inverse-frequency weights, raised to a `power`, for the classes."""
         sizes = np.bincount(self.targets[:, 0])[self.targets[:, 0]]
         return self.weighted(np.minimum(sizes.max() / sizes, _MOST_WEIGHT * sizes) ** power)
@@ -142,11 +142,11 @@ class Dataset:
         order = np.lexsort((rng.random(len(self)), *self.targets.T))
         return np.argsort(order) % count
 
-    def split(self, rng: np.random.Generator, folds: int = 5) -> tuple["Dataset", "Dataset"]:
+    def split(self, rng: np.random.Generator, folds: int = 5) -> tuple[Dataset, Dataset]:
         """Rows to train on, and one fold held out."""
         return self.held_out(self.folds(folds, rng) == folds - 1)
 
-    def held_out(self, held: Array) -> tuple["Dataset", "Dataset"]:
+    def held_out(self, held: Array) -> tuple[Dataset, Dataset]:
         """The other rows, and those that are `held`. A window that overlaps these is in neither."""
         near = held
         if self.sliding and self.frame:

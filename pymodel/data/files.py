@@ -102,7 +102,7 @@ def _decode(path: Path, content: bytes, encoding: str | None) -> str:
         if encoding:
             return content.decode(encoding, "replace")
         return str(webencodings.decode(content, "utf-8")[0])
-    except (LookupError, UnicodeError):
+    except LookupError, UnicodeError:
         raise InputError(f"{encoding!r} is no encoding for {path}; try cp1252") from None
 
 

@@ -83,7 +83,7 @@ def counter_kind(name: str, column: Column) -> Literal["time", "rows", "perhaps"
         return ("time" if is_time or is_free_text(column) else "perhaps") if are_dates else None
     steps = np.diff(values.clip(-1e300, 1e300))
     # A few steps may go back: logs are joined together, and robots restart.
-    fewer, more = sorted([(steps > 0).sum(), (steps < 0).sum()])
+    fewer, more = sorted([int((steps > 0).sum()), int((steps < 0).sum())])
     is_monotone = more >= max(2, 30 * fewer)
     if is_time and (is_monotone or values.min() > 1e9):  # seconds since 1970 are that large
         return "time"

@@ -124,7 +124,7 @@ def _are_classes(classes: Sequence[Label], sizes: Ints) -> bool:
     """Many numbers are a quantity, unless they number classes that each have several rows."""
     numbers = [key for key in map(loosen, classes) if isinstance(key, float)]
     if len(classes) <= FEW_CLASSES:  # unless they are fractions that hardly recur
-        return len(classes) <= 8 or sizes.max() > 2 or all(map(float.is_integer, numbers))
+        return len(classes) <= 8 or int(sizes.max()) > 2 or all(map(float.is_integer, numbers))
     if len(numbers) == len(classes):
         is_even = 10 * sizes.min() >= sizes.max() and sizes.min() > 1
         return bool(len(classes) <= 100 and is_even and (np.diff(numbers) == 1).all())

@@ -36,7 +36,7 @@ def tabulate(grid: Grid, expected: Collection[str], dialect: Dialect) -> Table:
     marks = decimal_marks(grid, cells, dialect.get("decimal"))
     if grid.separator == "," and not any(names) and dialect.get("decimal") != ".":
         refuse_split_numbers(source, cells)
-    table = Table.of(source, names, [*map(Column, cells, marks)])
+    table = Table.of(source, names, [*map(Column, cells, marks, strict=True)])
     table.lines, table.has_header, table.is_typed = grid.lines[start:], any(names), False
     _account_for_other_lines(table, grid, header_line)
     table = _without_total(_without_repeats(table))

@@ -48,7 +48,7 @@ class Table:
     faults: dict[Place, Callable[[], str]] = field(default_factory=dict)
 
     @classmethod
-    def of(cls, source: str, names: list[str], columns: list[Column]) -> "Table":
+    def of(cls, source: str, names: list[str], columns: list[Column]) -> Table:
         require(columns and len(columns[0]), f"{source} is empty")
         rows = len(columns[0])
         require(all(len(c) == rows for c in columns), f"the columns of {source} differ in length")
@@ -65,7 +65,7 @@ class Table:
     def place(self, row: int) -> Place:
         return int(self.files[row]), int(self.lines[row])
 
-    def take(self, rows: Ints) -> "Table":
+    def take(self, rows: Ints) -> Table:
         columns = [column.take(rows) for column in self.columns]
         return replace(self, columns=columns, lines=self.lines[rows], files=self.files[rows])
 
@@ -92,7 +92,7 @@ class Table:
         places = self.files.astype(np.int64) << 32 | self.lines
         return np.flatnonzero(~np.isin(places, [file << 32 | line for file, line in self.faults]))
 
-    def checked(self, skip_bad_rows: bool | None) -> "Table":
+    def checked(self, skip_bad_rows: bool | None) -> Table:
         """The table without its marked rows, if they may be left out. None: there is no choice."""
         if not self.faults:
             return self

@@ -94,6 +94,10 @@ class Results:
     references: dict[str, float]
 
     @property
+    def baseline_score(self) -> float:
+        return float(self.baseline.mean())
+
+    @property
     def winner(self) -> Entry:
         return max(self.entries, key=lambda entry: (entry.accuracy, -entry.core_cells))
 

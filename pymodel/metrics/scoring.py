@@ -31,7 +31,7 @@ class Score:
     baseline: float | None = None
 
     @classmethod
-    def of(cls, network: Network, dataset: Dataset) -> "Score":
+    def of(cls, network: Network, dataset: Dataset) -> Score:
         score, targets = accuracy(network, dataset), dataset.targets
         if dataset.task == "bits":
             return cls(score, len(dataset))

@@ -16,12 +16,12 @@ class Number(NamedTuple):
     bits: Word
 
     @classmethod
-    def of(cls, bits: Iterable[Bit]) -> "Number":
+    def of(cls, bits: Iterable[Bit]) -> Number:
         word = tuple(bits)
         top = sum(1 << k for k, bit in enumerate(word) if bit != ZERO)
         return cls(top, word[: top.bit_length()])
 
-    def shifted(self, places: int) -> "Number":
+    def shifted(self, places: int) -> Number:
         return Number(self.top << places, (ZERO,) * places + self.bits)
 
     @property

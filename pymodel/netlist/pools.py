@@ -49,7 +49,7 @@ def lower_pools(netlist: Netlist, pools: Pools, bits: Word) -> Pooled:
         return Number(min(top, places), counter)
 
     spans = [tuple(map(tuple, span)) for span in pools.spans.tolist()]
-    return Pooled([*map(count, bits, spans, pools.tops.tolist())], place_bits, last)
+    return Pooled([*map(count, bits, spans, pools.tops.tolist(), strict=True)], place_bits, last)
 
 
 def _place(netlist: Netlist, frame: Sequence[int]) -> tuple[list[Number], Bit]:

@@ -49,7 +49,7 @@ class Takes:
     groups: Ints | None
 
     @classmethod
-    def of(cls, table: Table, group: int | None) -> "Takes":
+    def of(cls, table: Table, group: int | None) -> Takes:
         """A take ends with its file or its group, at a jump in time, and at a gap in its lines."""
         rows = table.good_rows()
         spacing = np.median(np.diff(table.lines)) if len(table) > 1 else 1  # it may be double

@@ -32,7 +32,7 @@ class Pictures:
     folders: list[Path]
 
     @classmethod
-    def find(cls, data: Data) -> "Pictures | None":
+    def find(cls, data: Data) -> Pictures | None:
         """The pictures at these paths, unless the data is tables or arrays."""
         found = {
             file: (path / file.relative_to(path).parts[0] if path.is_dir() else file)
@@ -96,7 +96,7 @@ class Pictures:
 
 
 @contextmanager
-def _opened(file: Path) -> Iterator["Image"]:
+def _opened(file: Path) -> Iterator[Image]:
     from PIL import Image
 
     huge = Image.DecompressionBombWarning, Image.DecompressionBombError
@@ -107,13 +107,13 @@ def _opened(file: Path) -> Iterator["Image"]:
         except huge:
             limit = f"{Image.MAX_IMAGE_PIXELS:,} pixels"
             raise InputError(f"{file} is past the limit of {limit}; scale it down") from None
-        except (OSError, SyntaxError, ValueError):
+        except OSError, SyntaxError, ValueError:
             raise InputError(
                 f"{file} is damaged, or is not PNG or JPEG; save it again, or remove it"
             ) from None
 
 
-def _as_shown(image: "Image") -> "Image":
+def _as_shown(image: Image) -> Image:
     """As a viewer shows it: upright, in eight bits, and on white where it is transparent."""
     from PIL import Image, ImageOps
 

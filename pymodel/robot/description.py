@@ -3,7 +3,6 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from importlib.resources import files
-from typing import TypeVar
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -27,8 +26,6 @@ TASKS = ("line", "avoid", "wall")
 EXAMPLES = ("line_follower", "obstacle_avoider", "wall_follower", "two_motors_and_led")
 LOG_COLUMNS = ("time_s", "action", "left_speed", "right_speed")
 DEFAULT_ACTIONS = {"straight": (100, 100), "left": (0, 100), "right": (100, 0)}
-
-Kind = TypeVar("Kind", bound=Sensor)
 
 
 @dataclass(frozen=True)
@@ -71,7 +68,7 @@ class Robot:
         self._check_adc()
 
     @classmethod
-    def load(cls, source: "Robot | PathLike") -> "Robot":
+    def load(cls, source: Robot | PathLike) -> Robot:
         """The robot that a file describes. A `Robot` comes back as it is."""
         if isinstance(source, Robot):
             return source
@@ -81,12 +78,12 @@ class Robot:
             raise InputError(f"{source}: {error}") from None
 
     @classmethod
-    def parse(cls, text: str) -> "Robot":
+    def parse(cls, text: str) -> Robot:
         """The robot that the text of a robot file describes."""
         return cls(**file.settings(text))
 
     @classmethod
-    def example(cls, name: str = "line_follower") -> "Robot":
+    def example(cls, name: str = "line_follower") -> Robot:
         return cls.parse(example_text(name))
 
     @property
@@ -111,7 +108,7 @@ class Robot:
         body, duty = self.body, self.motors.cap / 100
         return max(0, duty - body.dead_band) / (1 - body.dead_band) * body.top_speed_mm_s / 1000
 
-    def of_kind(self, kind: type[Kind]) -> dict[int, Kind]:
+    def of_kind[Kind: Sensor](self, kind: type[Kind]) -> dict[int, Kind]:
         """The sensors of that class, by number."""
         return {k: sensor for k, sensor in enumerate(self.sensors) if isinstance(sensor, kind)}
 

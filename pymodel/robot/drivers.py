@@ -3,7 +3,7 @@
 from abc import ABC, abstractmethod
 from typing import Any, ClassVar
 
-DRIVERS: dict[str, "Driver"] = {}
+DRIVERS: dict[str, Driver] = {}
 
 
 class Driver(ABC):

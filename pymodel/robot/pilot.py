@@ -39,7 +39,7 @@ class Scaling:
     most: int
 
     @classmethod
-    def of(cls, step: float, offset: float, least: int, most: int) -> "Scaling":
+    def of(cls, step: float, offset: float, least: int, most: int) -> Scaling:
         # Enough digits that the error stays under a quarter wherever the result is not clipped.
         shift = max(2, 10 - math.frexp(step)[1])
         multiplier = round(step * 2**shift)

@@ -68,7 +68,7 @@ class Limits:
     stall_ms: int
 
     @classmethod
-    def of(cls, robot: Robot) -> "Limits":
+    def of(cls, robot: Robot) -> Limits:
         floor, timing = robot.floor, robot.timing
         others = {k: s for k, s in enumerate(robot.sensors) if k not in floor + robot.encoders}
         switches = floor + [k for k, sensor in others.items() if sensor.raw_bits == 1]

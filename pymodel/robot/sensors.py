@@ -22,7 +22,7 @@ from .terminal import Terminal
 SAMPLE_MS = 20
 MAX_SENSORS = 24
 WHEELS = ("left", "right")
-KINDS: dict[str, type["Sensor"]] = {}
+KINDS: dict[str, type[Sensor]] = {}
 
 
 @dataclass(frozen=True)

@@ -3,14 +3,11 @@
 from collections.abc import Callable
 from dataclasses import dataclass, field
 from numbers import Real
-from typing import Generic, TypeVar
 
 import numpy as np
 
 from lutwise.errors import require, within
 from lutwise.pymodel.arrays import Floats
-
-State = TypeVar("State")
 
 
 @dataclass(frozen=True)
@@ -41,7 +38,7 @@ class Schedule:
 
 
 @dataclass(frozen=True, eq=False)
-class Annealed(Generic[State]):
+class Annealed[State]:
     """The best state seen and its cost. `trace` is the cost of the current state at each step."""
 
     best: State
@@ -49,7 +46,7 @@ class Annealed(Generic[State]):
     trace: Floats = field(repr=False)
 
 
-def anneal(
+def anneal[State](
     start: State,
     cost: Callable[[State], float],
     neighbour: Callable[[State, np.random.Generator], State],

@@ -58,7 +58,7 @@ def calibrated(network: Network, dataset: Dataset, folds: Sequence[Fold] = ()) -
     if folds:
         held_out = _temperatures([_carried_over(fold, scorer) for fold in folds])
         # Rounding to a tight budget can leave a network worse than its twin.
-        temperatures = tuple(map(max, temperatures, held_out))
+        temperatures = tuple(map(max, temperatures, held_out, strict=True))
     return replace(network, head=replace(network.head, temperatures=temperatures))
 
 

@@ -40,7 +40,7 @@ def find_family(family: str) -> str:
     return name
 
 
-def estimator(family: str, task: "Task", **settings: Any) -> "NetworkEstimator":
+def estimator(family: str, task: Task, **settings: Any) -> NetworkEstimator:
     """A family's estimator for a task, not yet fitted."""
     family = find_family(family)
     module, classifier, regressor, _ = FAMILIES[family]

@@ -2,16 +2,14 @@
 
 from collections.abc import Callable, Iterable
 from concurrent.futures import ThreadPoolExecutor
-from typing import TypeVar
 
 from joblib import cpu_count
 
-T = TypeVar("T")
 CORES: int = cpu_count()
 _WORKERS = ThreadPoolExecutor(CORES)  # one spare, for when the caller waits
 
 
-def in_threads(jobs: Iterable[Callable[[], T]]) -> list[T]:
+def in_threads[T](jobs: Iterable[Callable[[], T]]) -> list[T]:
     """Each job's result. The caller runs those that no worker has begun, so calls can nest."""
     waiting = list(jobs)
     futures = [_WORKERS.submit(lambda k: waiting[k](), k) for k in range(1, len(waiting))]

@@ -56,7 +56,7 @@ class Conditions:
         within("delay_ms", self.delay_ms, 0, MAX_DELAY_MS, whole=False)
 
     @classmethod
-    def random(cls, rng: np.random.Generator) -> "Conditions":
+    def random(cls, rng: np.random.Generator) -> Conditions:
         """A world to practise in (domain randomisation: Tobin et al., 2017).
 
         Each range reaches past the harder worlds that `drive` reports.

@@ -31,11 +31,11 @@ class Course:
     def length_m(self) -> float:
         return len(self.route) * ROUTE_STEP_M
 
-    def under(self, conditions: Conditions) -> "Course":
+    def under(self, conditions: Conditions) -> Course:
         """The same course in another world."""
         return replace(self, conditions=conditions)
 
-    def scaled(self, x: float, y: float) -> "Course":
+    def scaled(self, x: float, y: float) -> Course:
         """Larger or smaller, and mirrored if `y` is negative."""
         start = self.start[0] * x, self.start[1] * y, self.start[2] * np.sign(y)
         return replace(

@@ -81,7 +81,7 @@ def _crossings(edge: Floats, edges: Floats) -> Floats:
     axis = int(edge[0, 0] == edge[1, 0])
     at, across = edges[:, 0, axis], edges[:, :, 1 - axis] - edge[0, 1 - axis]
     meets = ((at - edge[0, axis]) * (at - edge[1, axis]) < 0) & (across.prod(axis=1) < 0)
-    return np.sort(np.abs(at[meets] - edge[0, axis]))
+    return np.asarray(np.sort(np.abs(at[meets] - edge[0, axis])))
 
 
 def _arc(corner: Floats, before: Floats, after: Floats, radius: float) -> Floats:

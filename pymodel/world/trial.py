@@ -22,7 +22,7 @@ class Trial:
     robot: Robot
     runs: list[Run]
     pid_runs: list[Run]
-    harder: dict[str, "Trial"] = field(default_factory=dict)
+    harder: dict[str, Trial] = field(default_factory=dict)
 
     @property
     def tracks(self) -> int:
@@ -58,7 +58,7 @@ class Trial:
         return self.failures.get("hit something", 0)
 
     @property
-    def worlds(self) -> dict[str, "Trial"]:
+    def worlds(self) -> dict[str, Trial]:
         return {"as declared": self, **self.harder}
 
     @property

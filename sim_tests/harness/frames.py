@@ -52,7 +52,9 @@ def _crossed(parents: Ints, count: int, rng: Generator) -> Ints:
     children, donors = rng.choice(parents, (2, count))
     frame = np.array(parents.shape[1:-1])
     for child, donor in zip(children, donors, strict=True):
-        box = tuple(map(slice, *np.sort(rng.integers(0, frame + 1, (2, len(frame))), axis=0)))
+        box = tuple(
+            map(slice, *np.sort(rng.integers(0, frame + 1, (2, len(frame))), axis=0), strict=True)
+        )
         child[box] = np.roll(donor, tuple(rng.integers(0, frame)), tuple(range(len(frame))))[box]
     return np.asarray(children)
 

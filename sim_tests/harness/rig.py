@@ -33,7 +33,7 @@ class Rig:
         self._ready_us = 0.0
 
     @classmethod
-    async def start(cls, dut: Any, robot: Robot, clock_hz: float) -> "Rig":
+    async def start(cls, dut: Any, robot: Robot, clock_hz: float) -> Rig:
         """Wire the robot up, start the clock and release the reset."""
         rig = cls(dut, robot)
         await bench.start(dut, clock_hz)

@@ -42,11 +42,11 @@ class Circuit:
     top: str = "top"
 
     @classmethod
-    def of(cls, component: Component) -> "Circuit":
+    def of(cls, component: Component) -> Circuit:
         return cls.with_cells(verilog_of(component))
 
     @classmethod
-    def with_cells(cls, verilog: str, top: str = "top") -> "Circuit":
+    def with_cells(cls, verilog: str, top: str = "top") -> Circuit:
         """With Yosys' models of the iCE40 cells, if the Verilog uses any."""
         if not re.search(r"^\s*SB_\w+ ", verilog, re.MULTILINE):
             return cls(verilog, top)
@@ -157,7 +157,7 @@ class Simulation:
         self._simulator, self._waveform, self._timeout_s = simulator, waveform, timeout_s
 
     @contextmanager
-    def running(self, terminal: int | None = None) -> Iterator["Simulation"]:
+    def running(self, terminal: int | None = None) -> Iterator[Simulation]:
         with workspace() as self._folder:
             (self._folder / "job.pickle").write_bytes(pickle.dumps(self._job))
             (self._folder / "circuit.v").write_text(self._circuit.verilog, "utf-8")

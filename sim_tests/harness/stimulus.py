@@ -92,7 +92,7 @@ def _at_cuts(network: Network, bases: Ints, rng: Generator) -> Ints:
         return bases
     wires, values = np.array(sorted(trials)).T
     # Sorted by feature and dealt round, so that no two trials of one feature share a row.
-    count = max(2 * len(bases), np.bincount(wires).max())
+    count = max(2 * len(bases), int(np.bincount(wires).max()))
     rows: Ints = bases[rng.permutation(count) % len(bases)]
     turns = np.arange(max(count, len(wires)))
     rows[turns % count, wires[turns % len(wires)]] = values[turns % len(wires)]

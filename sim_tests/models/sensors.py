@@ -13,7 +13,7 @@ from cocotb.triggers import Timer
 
 from lutwise.pymodel.robot import SAMPLE_MS, Analog, Digital, QtrRc, Quadrature, Sensor, Sonar
 
-MODELS: dict[type[Sensor], type["SensorModel"]] = {}
+MODELS: dict[type[Sensor], type[SensorModel]] = {}
 
 
 async def wait_us(microseconds: float) -> None:

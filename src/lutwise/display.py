@@ -2,14 +2,13 @@
 
 import html
 from collections.abc import Callable, Iterator
-from typing import Any, TypeVar
+from typing import Any
 
-_Class = TypeVar("_Class", bound=type)
 _MOST_ITEMS = 4  # of a list, in a repr
 _MOST_LINES = 30  # of a list, in a notebook
 
 
-def displayed(*names: str) -> Callable[[_Class], _Class]:
+def displayed[Class: type](*names: str) -> Callable[[Class], Class]:
     """Give a class a short `repr` of the attributes named, and a view in notebooks.
 
     The view is the class's own `_repr_html_` or `__str__`, or else a table of those attributes.

@@ -1,7 +1,7 @@
 """The decorators that compile hot loops with numba."""
 
 from collections.abc import Callable
-from typing import Any, TypeVar, cast
+from typing import Any, cast
 
 import numba
 from numba.core import event
@@ -9,15 +9,13 @@ from numba.core import event
 from .cache import temporary_cache
 from .progress import log
 
-F = TypeVar("F", bound=Callable[..., Any])
 
-
-def kernel(function: F) -> F:
+def kernel[F: Callable[..., Any]](function: F) -> F:
     """Compile on first use and keep the result on disk. Threads can run kernels side by side."""
     return _compiled(function)
 
 
-def inline_kernel(function: F) -> F:
+def inline_kernel[F: Callable[..., Any]](function: F) -> F:
     """A `kernel` that is inlined into its callers, and skips reference counting of arrays.
 
     Without numba's runtime, it cannot allocate an array.
@@ -25,7 +23,7 @@ def inline_kernel(function: F) -> F:
     return _compiled(function, forceinline=True, _nrt=False)
 
 
-def _compiled(function: F, **options: Any) -> F:
+def _compiled[F: Callable[..., Any]](function: F, **options: Any) -> F:
     decorate = numba.njit(cache=True, nogil=True, error_model="numpy", **options)
     try:
         return cast(F, decorate(function))

@@ -171,7 +171,7 @@ def test_a_full_disk_leaves_the_earlier_output(model, tmp_path):
     done = subprocess.run(
         [*COMMAND, "export", model, "--to", "c", "-o", tmp_path],
         preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_FSIZE, (100, 100)),
-        env={"PYTHONDONTWRITEBYTECODE": "1"},  # Python 3.11 would keep bytecode that was cut short
+        env={"PYTHONDONTWRITEBYTECODE": "1"},  # the limit would cut bytecode short too
         capture_output=True,
         text=True,
     )

@@ -28,7 +28,9 @@ class Forest:
         bootstrap: bool,
         **settings: Any,
     ) -> None:
-        self._dataset, self._shift, self._unit = dataset, 0, 1
+        self._dataset = dataset
+        self._shift: Floats | float = 0
+        self._unit: Floats | float = 1
         codes, targets = np.asfortranarray(dataset.codes, np.float32), dataset.targets
         if dataset.task == "levels":
             self._shift, self._unit = targets.mean(axis=0), targets.std(axis=0) + 1e-300

@@ -27,7 +27,9 @@ class NeuralNetwork:
         self._dataset = dataset
         codes, features = dataset.codes, dataset.features
         self._missing = np.array([f.top if f.nullable else -1 for f in features])
-        self._centre, self._spread = np.transpose([*map(_location, codes.T, self._missing)])
+        self._centre, self._spread = np.transpose(
+            [*map(_location, codes.T, self._missing, strict=True)]
+        )
         marked = [
             (k, code)
             for k, f in enumerate(features)
@@ -35,7 +37,8 @@ class NeuralNetwork:
         ]
         self._indicators = np.array(marked, np.int64).reshape(-1, 2).T
         inputs, targets = self._inputs(dataset.codes), soft_targets(dataset).T
-        self._shift, self._unit = 0, 1
+        self._shift: Floats | float = 0
+        self._unit: Floats | float = 1
         self._link = _SOFTMAX if len(dataset.classes) > 2 else _LOGISTIC
         if dataset.task == "levels":
             self._link = _LINEAR

@@ -31,7 +31,7 @@ class Cuts:
     places: Array
 
     @classmethod
-    def for_dataset(cls, dataset: Dataset, rng: np.random.Generator) -> "Cuts":
+    def for_dataset(cls, dataset: Dataset, rng: np.random.Generator) -> Cuts:
         """Cheap cuts spread over every feature, and exact ones where decision trees put them."""
         rows = rng.permutation(len(dataset))[:_SAMPLE_ROWS]
         codes, widths = dataset.codes[rows], np.array([f.bits for f in dataset.features])
@@ -49,7 +49,7 @@ class Cuts:
         places = np.divmod(features, dataset.image[1]) if dataset.image else [0 * features] * 2
         return cls(features, cuts, bits, np.array(places))
 
-    def free(self) -> "Cuts":
+    def free(self) -> Cuts:
         """Those that are just a feature's top bit."""
         kept = self.logic == 0
         return Cuts(self.features[kept], self.cuts[kept], self.bits[kept], self.places[:, kept])

@@ -29,7 +29,7 @@ class Graph(NamedTuple):
     cells_left: Array  # [1], of the budget
 
     @classmethod
-    def empty(cls, comparisons: int, hidden: list[int], weights: Array) -> "Graph":
+    def empty(cls, comparisons: int, hidden: list[int], weights: Array) -> Graph:
         sizes = [WORD * words_for(size) for size in (comparisons, *hidden)]
         starts = np.cumsum([0, *sizes, weights.size])
         fanout = (np.arange(starts[-1]) >= starts[-2]).astype(np.int64)

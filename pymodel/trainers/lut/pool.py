@@ -42,7 +42,7 @@ class Pool:
         size: float,
         make_rows: Callable[[Ints, np.random.Generator], tuple[Ints, Floats]],
         rng: np.random.Generator,
-    ) -> "Pool":
+    ) -> Pool:
         """About so many rows, each made from a real one, or else one for each real row.
 
         `make_rows` gives the codes and `soft_targets` for some real rows.

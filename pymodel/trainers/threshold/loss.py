@@ -26,7 +26,7 @@ class Loss:
     weights: Floats
 
     @classmethod
-    def of(cls, dataset: Dataset) -> "Loss":
+    def of(cls, dataset: Dataset) -> Loss:
         targets = dataset.targets.T
         if dataset.task == "vote":
             targets = targets == np.arange(len(dataset.classes))[:, None]
@@ -36,7 +36,7 @@ class Loss:
         weights = dataset.row_weights.astype(np.float32)
         return cls(dataset.task, np.ascontiguousarray(targets, np.float32), weights)
 
-    def take(self, rows: Array, weights: Floats) -> "Loss":
+    def take(self, rows: Array, weights: Floats) -> Loss:
         """The loss on some rows, which are given these weights."""
         return Loss(self.task, self.targets[:, rows], (weights / weights.mean()).astype(np.float32))
 

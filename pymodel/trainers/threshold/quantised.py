@@ -50,7 +50,7 @@ class QuantisedNetwork:
     encoder: Encoder
     layers: tuple[Sums, ...] = ()
 
-    def then(self, sums: Sums) -> "QuantisedNetwork":
+    def then(self, sums: Sums) -> QuantisedNetwork:
         return QuantisedNetwork(self.encoder, (*self.layers, sums))
 
     def tops(self, dataset: Dataset) -> Ints:

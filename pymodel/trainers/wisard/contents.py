@@ -24,7 +24,7 @@ class Increments(NamedTuple):
     def weights(self) -> Array:
         return self.amounts[:, 0]
 
-    def take(self, rows: Array | slice) -> "Increments":
+    def take(self, rows: Array | slice) -> Increments:
         return Increments(self.columns[rows], self.amounts[rows])
 
 

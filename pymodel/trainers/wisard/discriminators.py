@@ -52,7 +52,7 @@ class Discriminators(Model):
             f"{self.choices} classes, not {setting!r}",
         )
         self.bleach: Ints = np.resize(threshold.repeat(self.clusters), self.width).astype(np.int64)
-        self.rams.contents.widen(self.bleach.max())  # they are compared in the counters' type
+        self.rams.contents.widen(int(self.bleach.max()))  # compared in the counters' type
 
     @property
     def width(self) -> int:

@@ -25,7 +25,7 @@ class Index:
         self._slots = np.zeros(2, np.uint32)
 
     @classmethod
-    def of(cls, tables: Array, addresses: Array) -> "Index":
+    def of(cls, tables: Array, addresses: Array) -> Index:
         index = cls()
         index.tables, index.addresses = tables.astype(np.uint16), addresses.astype(np.uint64)
         index.size = len(tables)

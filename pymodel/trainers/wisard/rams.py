@@ -35,7 +35,7 @@ class Sample(NamedTuple):
     columns: Array
     amounts: Array
 
-    def take(self, rows: Array) -> "Sample":
+    def take(self, rows: Array) -> Sample:
         return Sample(*(part[rows] for part in self))
 
 
@@ -152,7 +152,7 @@ class Rams:
             np.put_along_axis(own, *increments, axis=1)
             values -= own
         else:
-            for rows in map(slice, starts, [*starts[1:], None]):
+            for rows in map(slice, starts, [*starts[1:], None], strict=False):
                 block = np.ascontiguousarray(entries[:, rows])
                 self.contents.add(block, increments.take(rows), -1)
                 values[:, rows] = self.read(block)

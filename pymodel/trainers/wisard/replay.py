@@ -39,11 +39,11 @@ class Rows(NamedTuple):
     weights: Floats
 
     @classmethod
-    def of(cls, values: Array, batch: Dataset) -> "Rows":
+    def of(cls, values: Array, batch: Dataset) -> Rows:
         weights = np.ones(len(batch)) if batch.weights is None else batch.weights
         return cls(values, batch.targets, weights)
 
-    def take(self, rows: Array) -> "Rows":
+    def take(self, rows: Array) -> Rows:
         return Rows(*(part[rows] for part in self))
 
 

@@ -46,17 +46,17 @@ def evolve(
 ) -> Floats:
     """The `size` genes, all 0 at the start, that make `costs(rows of genes, legs)` least."""
     generations = round(strategy.generations * effort)
-    firsts, lasts = np.transpose([strategy.legs, strategy.sigma, strategy.rate])
-    stages = np.geomspace(firsts, lasts, generations)
+    ends = strategy.legs, strategy.sigma, strategy.rate
+    stages = [np.geomspace(first, last, generations) for first, last in ends]
     rates = np.where(np.eye(size), strategy.scale_rate, strategy.shape_rate)
     means, shape, spread = [np.zeros(size)], np.eye(size), 0.0
     with progress(job, generations) as advance, threadpool_limits(1):
-        for legs, sigma, rate in stages:
+        for legs, sigma, rate in zip(*stages, strict=True):
             samples = rng.normal(size=(_PAIRS, size))
             steps = sigma * samples @ shape.T
             found = costs(means[-1] + np.concatenate([steps, -steps]), round(legs))
             # Ranks, or this generation's own spread, would make light of a rare failure.
-            spread += (found.std() - spread) * max(0.05, 1 / len(means))
+            spread += (float(found.std()) - spread) * max(0.05, 1 / len(means))
             along, against = (found.mean() - found).reshape(2, _PAIRS) / (spread + 1e-9)
             means.append(means[-1] + rate * (along - against) @ steps / LANES)
             gradient = (samples.T * (along + against)) @ samples / LANES

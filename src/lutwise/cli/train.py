@@ -127,5 +127,5 @@ def _setting(text: str) -> tuple[str, Any]:
     require(equals, f"--set takes NAME=VALUE, not {text!r}")
     try:
         return name, ast.literal_eval({"true": "True", "false": "False"}.get(value, value))
-    except (SyntaxError, ValueError):
+    except SyntaxError, ValueError:
         return name, value

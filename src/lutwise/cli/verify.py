@@ -56,7 +56,7 @@ def command(
     return Result(_text(verdict, waveform), verdict.facts(_SHOWN), bool(verdict))
 
 
-def _text(verdict: "Verdict", waveform: Path | None) -> str:
+def _text(verdict: Verdict, waveform: Path | None) -> str:
     what = {"rtl": "RTL", "bitstream": f"{verdict.board} bitstream"}.get(verdict.level, "netlist")
     inputs = f"{verdict.vectors:,} vectors{' (every possible input)' * verdict.exhaustive}"
     where = "Amaranth's simulator" if verdict.simulator == "amaranth" else verdict.simulator.title()

@@ -224,7 +224,7 @@ class _Writer:
         roomy = [-(2**31)] * (len(network.features) <= _MANY_FEATURES)
         reach = max(1 << field.bits - field.signed for field in network.fields) - 1
         lines = [
-            f"typedef {c_type([*roomy, network.tops.max()])} {name}_code_t;",
+            f"typedef {c_type([*roomy, int(network.tops.max())])} {name}_code_t;",
             f"typedef {c_type([-(2**15), reach])} {name}_output_t;",
         ]
         if memory := len(network.feedback):

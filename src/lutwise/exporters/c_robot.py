@@ -320,7 +320,7 @@ def _piloting(pilot: Pilot, name: str, tables: Tables) -> list[str]:
         return f"{name}_clip({level}, {f.least}, {f.most})"
 
     if pilot.scalings:
-        speeds = list(map(scaled, pilot.driving, pilot.scalings))
+        speeds = list(map(scaled, pilot.driving, pilot.scalings, strict=True))
     else:
         action = " | ".join(f"outputs[{k}] << {bit}" for bit, k in enumerate(pilot.driving))
         wheels = zip(WHEELS, pilot.actions.T, strict=True)

@@ -75,7 +75,7 @@ class _Scanner:
         self._is_number[: len(network.features)] = True
         self._slots = np.argsort(np.argsort(~self._is_number, kind="stable"))  # numbers come first
         self.numbers, self.bits = int(self._is_number.sum()), int((~self._is_number).sum())
-        self.value = c_type([network.tops.max(), pools.samples * pools.sliding])
+        self.value = c_type([int(network.tops.max()), pools.samples * pools.sliding])
         self._past = {"numbers": 0, "bits": 0}  # how much of each history is in use
         self._write = self._statements(self.numbers, self._slots)
 

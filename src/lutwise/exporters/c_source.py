@@ -59,7 +59,8 @@ class Tables:
 
 def c_type(values: ArrayLike) -> str:
     """The narrowest C type that holds all these whole numbers."""
-    low, high = int(np.min(values)), int(np.max(values))
+    numbers = np.asarray(values)
+    low, high = int(numbers.min()), int(numbers.max())
     needed = max(high, ~low).bit_length() + (low < 0)
     return f"{'u' * (low >= 0)}int{next(bits for bits in (8, 16, 32, 64) if bits >= needed)}_t"
 

@@ -30,7 +30,7 @@ def recommendation(results: Results) -> str:
 
     said = [f"Use {_options(best)}: {figures(best)}."]
     if not results.beats_baseline:
-        guess = f"{_baseline_name(results)} ({_score(results, results.baseline.mean())})"
+        guess = f"{_baseline_name(results)} ({_score(results, results.baseline_score)})"
         said = [
             f"No family is clearly better than always answering {guess}: "
             "collect more rows, or more telling features.",
@@ -128,7 +128,7 @@ def _has_fmax(results: Results) -> bool:
 
 def _references(results: Results) -> str:
     floats = (f"a {name} {_score(results, s)}" for name, s in results.references.items())
-    baseline = _score(results, results.baseline.mean())
+    baseline = _score(results, results.baseline_score)
     return (
         f"Baseline: {_baseline_name(results)} scores {baseline}"
         f" on these {len(results.test):,} rows."
@@ -146,14 +146,14 @@ def _against_cells(results: Results) -> Html:
             ends = np.array([(min(e.accuracies), e.accuracy, max(e.accuracies)) for e in own]).T
             cells, bars = [entry.core_cells for entry in own], np.diff(ends, axis=0).clip(0)
             axes.errorbar(cells, ends[1], bars, capsize=3, label=family, **_look(family))
-        lines = {**results.references, _baseline_name(results): results.baseline.mean()}
+        lines = {**results.references, _baseline_name(results): results.baseline_score}
         for (name, score), style in zip(lines.items(), ("--", "-.", ":"), strict=False):
             label = f"{name}, {_score(results, score)}"
             axes.axhline(score, color="grey", linestyle=style, linewidth=1, label=label)
         # A baseline far below would squash the rest, so it may be left to the legend.
         scores = [score for entry in results.entries for score in entry.accuracies]
         low, high = min([*scores, *results.references.values()]), max(*scores, *lines.values())
-        if is_off_plot := results.baseline.mean() < low - (high - low) - 0.1:
+        if is_off_plot := results.baseline_score < low - (high - low) - 0.1:
             margin = 0.005 + (high - low) / 15
             axes.set_ylim(low - margin, high + margin)
         axes.set(xscale="log", xlabel="Logic cells, as packed")

@@ -151,7 +151,7 @@ class Snapshots:
         for most in range(_MOST_STOPS, _FEWEST_STOPS - 1, -1):
             counts = sizes.clip(max=most)
             if np.log2(counts).sum() < 32 and counts.prod() <= most_combinations:
-                return list(map(_spread, self._choices, counts))
+                return list(map(_spread, self._choices, counts, strict=True))
         return []
 
     def _snapshots(self, codes: Ints, states: Ints, captions: list[str]) -> list[Snapshot]:
@@ -177,7 +177,9 @@ class Snapshots:
             nearest[:, k] = abs(values[:, [k]] - stops).argmin(axis=1)
         columns = {
             "caption": captions,
-            "inputs": list(zip(*map(value_texts, network.features, codes.T), strict=True)),
+            "inputs": list(
+                zip(*map(value_texts, network.features, codes.T, strict=True), strict=True)
+            ),
             "switches": nearest.tolist(),
             "state": _bit_strings(states),
             "nextState": _bit_strings(values[:, network.feedback]),

@@ -164,7 +164,7 @@ class Workings:
             rest = {"threshold": layer.thresholds, "sum": figures.get("sums"), "fires": outputs}
             return self._weights(title, "neuron", own, layer, rest)
         if isinstance(layer, Window):
-            taps = map(partial(tap_text, self._network), layer.wires, layer.delays)
+            taps = map(partial(tap_text, self._network), layer.wires, layer.delays, strict=True)
             return _sheet(
                 "Window. Its taps hold earlier signals", tap=own, holds=[*taps], value=outputs
             )

@@ -87,7 +87,7 @@ class Comparison:
             "contrasts": [vars(contrast) for contrast in results.contrasts],
             "metric": "r2" if results.test.task == "levels" else "accuracy",
             "rows": len(results.test),
-            "baseline": float(results.baseline.mean()),
+            "baseline": results.baseline_score,
             "references": results.references,
             "refusals": self.refusals,
         }

@@ -231,7 +231,7 @@ def _image(data: Data | None) -> tuple[int, int] | None:
 def _codes(network: Network, values: Sequence[float | str]) -> Ints:
     count = len(network.features)
     require(len(values) == count, f"the network takes {count} values, not {len(values)}")
-    return np.hstack(list(map(_code, network.features, values)))
+    return np.hstack(list(map(_code, network.features, values, strict=True)))
 
 
 def _code(feature: Feature, value: float | str) -> Ints:

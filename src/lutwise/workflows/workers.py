@@ -13,15 +13,13 @@ from dataclasses import dataclass
 from functools import cache, partial
 from multiprocessing.connection import Connection
 from threading import Thread
-from typing import Any, TypeVar
+from typing import Any
 
 from joblib import Parallel, delayed, effective_n_jobs
 from joblib.parallel import get_active_backend
 
 from lutwise.errors import CheckError, InputError
 from lutwise.progress import console, log, progress
-
-T = TypeVar("T")
 
 
 @dataclass(frozen=True)
@@ -31,7 +29,7 @@ class Failure:
     reason: str
 
 
-def run_all(title: str, calls: Sequence[Callable[[], T]], jobs: int) -> list[T | Failure]:
+def run_all[T](title: str, calls: Sequence[Callable[[], T]], jobs: int) -> list[T | Failure]:
     """The outcome of each call, in order. `jobs` is as for joblib."""
     outcomes: dict[int, T | Failure] = {}
     workers, crashed = effective_n_jobs(jobs), False
@@ -54,7 +52,7 @@ def run_all(title: str, calls: Sequence[Callable[[], T]], jobs: int) -> list[T |
     return [outcomes[number] for number in range(len(calls))]
 
 
-def _results(calls: Sequence[Callable[[], T]], workers: int) -> Iterator[T]:
+def _results[T](calls: Sequence[Callable[[], T]], workers: int) -> Iterator[T]:
     """The results as they come. Raises `BrokenExecutor` if a worker's death has cost one."""
     backend, _ = get_active_backend()
     if hasattr(backend, "client"):
@@ -70,7 +68,7 @@ def _results(calls: Sequence[Callable[[], T]], workers: int) -> Iterator[T]:
     yield from pool(delayed(call)() for call in calls)
 
 
-def _dask_results(backend: Any, calls: Sequence[Callable[[], T]]) -> Iterator[T]:
+def _dask_results[T](backend: Any, calls: Sequence[Callable[[], T]]) -> Iterator[T]:
     """Straight from Dask's client, because joblib waits for ever for a task that Dask gives up."""
     executor = backend.client.get_executor(pure=False)
     is_broken = False
@@ -87,7 +85,7 @@ def _dask_results(backend: Any, calls: Sequence[Callable[[], T]]) -> Iterator[T]
         raise BrokenExecutor
 
 
-def _attempt(number: int, call: Callable[[], T], parent: int) -> tuple[int, T | Failure]:
+def _attempt[T](number: int, call: Callable[[], T], parent: int) -> tuple[int, T | Failure]:
     if os.getpid() != parent:  # many trainings would bury the one bar that counts them
         console.quiet = log.disabled = True
     try:

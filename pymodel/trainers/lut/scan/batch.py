@@ -40,7 +40,7 @@ class Batch:
         strengths: Strengths,
         size: float,
         rng: np.random.Generator,
-    ) -> "Batch":
+    ) -> Batch:
         """About so many perturbed rows, each real one as often as its weight says."""
         augmenter = FrameAugmenter(dataset)
         origins = draw_rows(dataset.row_weights, WORD * words_for(int(size)), rng)
@@ -58,7 +58,7 @@ class Batch:
     def __len__(self) -> int:
         return len(self.rows)
 
-    def take(self, rows: Array | slice, factors: Floats | float = 1.0) -> "Batch":
+    def take(self, rows: Array | slice, factors: Floats | float = 1.0) -> Batch:
         targets = np.ascontiguousarray(self.targets[:, rows])
         return Batch(self.taps, self.rows[rows], targets, self.weights[rows] * factors)
 

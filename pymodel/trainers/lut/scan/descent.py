@@ -54,7 +54,7 @@ class ScanningDescent:
         self._rated: list[tuple[Ints, Floats]] = []  # the latest blocks: rows, and their importance
         self._next_row = 0
 
-    def run(self, advance: Callable[[float], None]) -> "ScanningDescent":
+    def run(self, advance: Callable[[float], None]) -> ScanningDescent:
         """Small batches first, whose noise shakes it out of ruts; large ones last, to settle."""
         settings = self.settings
         for number, time in enumerate(np.linspace(0, 1, settings.sweeps)):

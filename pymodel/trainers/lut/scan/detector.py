@@ -24,7 +24,7 @@ class Leaf(NamedTuple):
     table: int = 0
 
     @classmethod
-    def wire(cls, tap: int) -> "Leaf":
+    def wire(cls, tap: int) -> Leaf:
         return cls() if tap == UNUSED else cls((tap, UNUSED, UNUSED, UNUSED), PINS[0])
 
     @property
@@ -32,7 +32,7 @@ class Leaf(NamedTuple):
         """Whether it needs no table."""
         return self == Leaf.wire(self.taps[0])
 
-    def simplified(self) -> "Leaf":
+    def simplified(self) -> Leaf:
         used = used_slots(self.table)
         if used.bit_count() + self.taps.count(UNUSED) == CELL_WIRES:
             return self
@@ -66,22 +66,22 @@ class Detector(NamedTuple):
             return tuple(max(leaf.taps) for leaf in self.leaves)
         return self.leaves[node].taps
 
-    def with_tap(self, node: int, slot: int, tap: int) -> "Detector":
+    def with_tap(self, node: int, slot: int, tap: int) -> Detector:
         if node == ROOT:
             return self._with_leaf(slot, Leaf.wire(tap))
         taps, table = self.leaves[node]
         return self._with_leaf(node, Leaf((*taps[:slot], tap, *taps[slot + 1 :]), table))
 
-    def with_table(self, node: int, table: int) -> "Detector":
+    def with_table(self, node: int, table: int) -> Detector:
         if node == ROOT:
             return self._replace(table=table)
         return self._with_leaf(node, Leaf(self.leaves[node].taps, table))
 
-    def with_bits(self, bits: int) -> "Detector":
+    def with_bits(self, bits: int) -> Detector:
         """With a pool so wide, or as near as is of use."""
         return self._replace(bits=max(1, min(bits, self.full_bits, MOST_BITS)))
 
-    def simplified(self) -> "Detector":
+    def simplified(self) -> Detector:
         """The same function, without the wires that make no difference."""
         leaves, root = [leaf.simplified() for leaf in self.leaves], self.table
         for slot, leaf in enumerate(leaves):
@@ -91,7 +91,7 @@ class Detector(NamedTuple):
         kept = [leaf if used >> slot & 1 else Leaf() for slot, leaf in enumerate(leaves)]
         return Detector(tuple(kept), root, self.span, self.bits, self.weights)
 
-    def _with_leaf(self, slot: int, leaf: Leaf) -> "Detector":
+    def _with_leaf(self, slot: int, leaf: Leaf) -> Detector:
         return self._replace(leaves=(*self.leaves[:slot], leaf, *self.leaves[slot + 1 :]))
 
 

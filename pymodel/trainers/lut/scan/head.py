@@ -67,7 +67,7 @@ class Scores:
             return np.ones_like(self.values)
         return np.asarray(self.predictions * (1 - self.predictions))
 
-    def plus(self, weights: Floats, counts: Array, bias: Floats) -> "Scores":
+    def plus(self, weights: Floats, counts: Array, bias: Floats) -> Scores:
         """With `weights * counts + bias` added to each output."""
         values = self.values + bias.astype(np.float32)[:, None]
         for output in np.flatnonzero(weights):

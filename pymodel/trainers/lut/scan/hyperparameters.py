@@ -36,7 +36,7 @@ class Hyperparameters:
     batch_rows: float = 3000
     pool_rows: float = 30_000
 
-    def without_counting(self, outputs: int) -> "Hyperparameters":
+    def without_counting(self, outputs: int) -> Hyperparameters:
         """For trees that are pooled by "anywhere", and vote with weights of 1 and -1."""
         return replace(
             self,

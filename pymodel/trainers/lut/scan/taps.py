@@ -59,7 +59,7 @@ class Taps:
     ones: Floats  # how often each plane is 1
 
     @classmethod
-    def for_dataset(cls, dataset: Dataset, rng: np.random.Generator) -> "Taps":
+    def for_dataset(cls, dataset: Dataset, rng: np.random.Generator) -> Taps:
         frame, widths = dataset.frame or (), np.array([f.bits for f in dataset.features])
         rows = rng.permutation(len(dataset))[: 1 + _SAMPLE_VALUES // math.prod(frame)]
         channels = _signed(dataset.codes[rows], widths)

@@ -44,7 +44,7 @@ class PooledBits:
     spans: list[list[Span]]
 
     @classmethod
-    def around(cls, dataset: Dataset, taps: Taps, detectors: list[Detector]) -> "PooledBits":
+    def around(cls, dataset: Dataset, taps: Taps, detectors: list[Detector]) -> PooledBits:
         never = detectors[0]._replace(leaves=(Leaf(),) * len(detectors[0].leaves), table=0)
         spans = [_nearby_spans(taps, each) for each in detectors]
         return cls(dataset, taps, [never, *detectors], [[never.span], *spans])
