@@ -3,17 +3,22 @@ VENV ?= .venv
 BIN := $(VENV)/bin
 export PATH := $(CURDIR)/$(VENV)/wrappers:$(PATH)
 
-.PHONY: demo test test-lowest lint setup clean
+.PHONY: demo test doctor programs test-lowest lint setup clean
 
 demo: $(VENV)/installed  ## Train a line follower, check it, drive it and build its bitstream
 	@-sh scripts/setup.sh programs iverilog
 	$(BIN)/lutwise demo -o out/demo
 
-test: lint  ## Every check, then every test
-	@sh scripts/setup.sh current_verilator $(VENV)
-	@sh scripts/setup.sh programs iverilog icebox_vlog verilator g++ avr-gcc simavr chromium
-	$(BIN)/lutwise doctor
+test:  ## Every check, then every test
+	@$(MAKE) --no-print-directory --jobs lint doctor
 	OMP_NUM_THREADS=1 OPENBLAS_NUM_THREADS=1 $(BIN)/pytest -n auto --maxprocesses 8 --dist worksteal $(TESTS)
+
+doctor: programs $(VENV)/installed-dev  ## Install and compile the tools that the tests use
+	@sh scripts/setup.sh current_verilator $(VENV)
+	$(BIN)/lutwise doctor
+
+programs:
+	@sh scripts/setup.sh programs iverilog icebox_vlog verilator g++ avr-gcc simavr chromium
 
 # The floors are the releases that `make test` last ran on, so this is for when they fall behind.
 # Between them, these use every dependency. `make test-lowest LOWEST_TESTS=tests` runs them all.
@@ -47,5 +52,5 @@ $(VENV)/installed: pyproject.toml | $(BIN)/pip
 
 $(VENV)/installed-dev: pyproject.toml | $(BIN)/pip
 	@echo "Installing lutwise, its Python packages and its test tools in $(VENV)."
-	$(BIN)/python -m pip install --quiet --disable-pip-version-check --editable ".[dev]"
+	$(BIN)/python -m pip install --quiet --disable-pip-version-check --no-compile --editable ".[dev]"
 	@touch $@ $(VENV)/installed

@@ -9,7 +9,7 @@ from lutwise.boards.learning import learner_for
 from lutwise.hdl.learning_tops import LearningRobot
 from lutwise.pymodel.robot import Robot
 from lutwise.pymodel.world import courses, run
-from lutwise.sim_tests.harness.runner import Circuit, run_bench
+from lutwise.sim_tests.harness.runner import Circuit, choose_simulator, run_bench
 
 CLOCK_HZ, LAPS = 32_000, 2
 FAST = Robot.example("line_follower")
@@ -23,7 +23,8 @@ def story():
     top = LearningRobot(ROBOT, learner.network, CLOCK_HZ, pwm_hz=250)
     *tracks, unseen = courses(ROBOT, LAPS + 1, 0)
     job = ROBOT, learner.network, CLOCK_HZ, top.baud, tracks, unseen
-    return run_bench(Path(__file__).with_name("teach_bench.py"), Circuit.of(top), job)
+    bench = Path(__file__).with_name("teach_bench.py")
+    return run_bench(bench, Circuit.of(top), job, simulator=choose_simulator(long_job=True))
 
 
 def test_an_untaught_robot_stands_still_when_it_is_armed(story):
