@@ -8,7 +8,7 @@ from typing import Self
 
 import numpy as np
 
-from lutwise.pymodel.arrays import Array
+from lutwise.pymodel.arrays import Array, Floats
 from lutwise.pymodel.data.dataset import Dataset
 from lutwise.pymodel.netlist.cost import estimate_cells
 from lutwise.pymodel.netlist.ice40 import VOTE_CELLS
@@ -29,7 +29,8 @@ from .tables import ALWAYS, allowed_tables
 _VOTERS_A_BATCH = 40  # for each output; more would learn the batch by heart
 _MOST_ROWS = 200_000  # keeps a sample's sums within 16 bits
 _SAMPLE_SHARE = 0.15  # of a batch, on which candidates are rated
-_TRIMS = 60
+_TRIMS, _SETTLING_SWEEPS = 60, 16
+_NEARLY = 0.98  # of a network's cells
 _MIN_PRICE = 0.02  # rows' worth of loss; without it, spare cells would learn real rows by heart
 
 
@@ -54,20 +55,14 @@ class Descent:
         self._min_price = _MIN_PRICE / len(objective.dataset) * (not settings.augmentation.strength)
 
     def run(self, advance: Callable[[float], None]) -> Self:
-        """Small batches first, whose noise shakes it out of ruts; large ones last, to settle.
-
-        The network may end a few cells over its budget, until it is trimmed.
-        """
-        sweeps = self.settings.sweeps
-        for number, time in enumerate(np.linspace(0, 1, sweeps)):
-            if number == 2 or (number > 10 and (sweeps - number) % 16 == 3):
-                self._measure_overhead()
-            self._sweep(self.settings.cells, 0.4 ** (1 - time) * 4 ** max(0, 8 * time - 7))
-            advance(1 / sweeps)
+        """The network may end a few cells over its budget, until it is trimmed."""
+        self._anneal(self.settings.cells, np.linspace(0, 1, self.settings.sweeps), advance)
         return self
 
     def trim(self, cells: int) -> int:
         """Raise the price until the network fits in `cells`, if any does. Returns its cells."""
+        if cells < _NEARLY * self.cells():  # a rising price alone would overshoot, and do harm
+            self._anneal(cells, np.linspace(0.5, 1, _SETTLING_SWEEPS), lambda done: None)
         for attempt in range(_TRIMS):
             if (spent := self._measure_overhead()) <= cells:
                 return spent
@@ -95,6 +90,17 @@ class Descent:
     def priced_loss(self) -> float:
         """The loss on its own rows, with the least price of its cells."""
         return self.loss(self.objective.dataset) + self._min_price * self.cells()
+
+    def _anneal(self, cells: int, times: Floats, advance: Callable[[float], None]) -> None:
+        """A sweep at each of these times, from 0 to 1, in a schedule of batch sizes.
+
+        Small batches come first, whose noise shakes it out of ruts; large ones last, to settle.
+        """
+        for number, time in enumerate(times):
+            if number == 2 or (number > 10 and (len(times) - number) % 16 == 3):
+                self._measure_overhead()
+            self._sweep(cells, 0.4 ** (1 - time) * 4 ** max(0, 8 * time - 7))
+            advance(1 / len(times))
 
     def _measure_overhead(self) -> int:
         """Correct the cells that moves do not count, such as adders. Returns all the cells."""

@@ -26,7 +26,7 @@ _FEW_ROWS_HANDICAP = 0.25  # of the loss, which real rows alone must then save t
 _HANDICAP = 0.02  # of the loss, for each doubling from a trial's size to the budget
 _RULE_LOSS, _NOISY_LOSS = 0.05, 0.55  # as shares of a constant answer's
 _MOST_BATCH_VALUES = 250_000  # rows times outputs
-_ROUTABLE = 0.35  # the locality that lets a full chip be routed
+_ROUTABLE = 0.45  # the locality that lets a full chip be routed
 
 
 def best_descent(

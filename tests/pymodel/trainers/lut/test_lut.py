@@ -1,6 +1,7 @@
 """The default trainer, on made-up tasks whose answers are known."""
 
 from concurrent.futures import ThreadPoolExecutor
+from copy import deepcopy
 from itertools import product
 
 import numpy as np
@@ -20,7 +21,7 @@ from lutwise.pymodel.data import read_dataset
 from lutwise.pymodel.metrics.rows import accuracy
 from lutwise.pymodel.netlist.cost import estimate_cells, read_bits
 from lutwise.pymodel.trainers import threads
-from lutwise.pymodel.trainers.lut import moves
+from lutwise.pymodel.trainers.lut import descent, moves
 from lutwise.pymodel.trainers.lut.bitmatrix import packed, transpose
 from lutwise.pymodel.trainers.lut.cuts import cheapest
 
@@ -113,6 +114,22 @@ def test_a_warm_start_trims():
     assert estimate_cells(after) <= cells
     assert len(after.head.wires) == len(before.head.wires)
     assert accuracy(after, dataset) > accuracy(before, dataset) - 0.05
+
+
+def test_a_deep_trim_does_less_harm_than_a_rising_price_alone(monkeypatch):
+    digits = load_digits()
+    dataset = read_dataset((digits.images, digits.target))
+    models = [quick(cells=600, warm_start=True, random_state=seed) for seed in range(3)]
+    runs = [model.fit_dataset(dataset)._last[0] for model in models]
+
+    def trimmed_loss():
+        copies = deepcopy(runs)
+        assert all(each.trim(470) <= 470 for each in copies)
+        return sum(each.loss(dataset) for each in copies)
+
+    settled = trimmed_loss()
+    monkeypatch.setattr(descent, "_SETTLING_SWEEPS", 0)
+    assert settled < 0.9 * trimmed_loss()
 
 
 def test_pictures():
