@@ -130,7 +130,9 @@ def _steered(rows: Ints, weights: Floats, distances: Array, tops: Ints) -> Ints:
     rows, neurons = middles.astype(np.int64), np.arange(len(rows))
     for feature in np.argsort(-np.abs(weights), axis=1, kind="stable").T:
         weight, old = weights[neurons, feature], rows[neurons, feature]
-        step = np.where(weight, np.trunc(distances / np.where(weight, weight, 1)), 0).astype(np.int64)
+        step = np.where(weight, np.trunc(distances / np.where(weight, weight, 1)), 0).astype(
+            np.int64
+        )
         rows[neurons, feature] = new = (old + step).clip(0, tops[feature])
         distances = distances - (new - old) * weight
     return rows

@@ -12,10 +12,15 @@ import numpy as np
 import psutil
 import pytest
 from distributed import Client, LocalCluster
-from joblib import parallel_config
+from joblib import cpu_count, parallel_config
 
 from lutwise.errors import require
 from lutwise.workflows.workers import Failure, run_all
+
+
+@pytest.mark.parametrize("jobs", [1, 2])
+def test_workers_share_the_cores_out(jobs):
+    assert run_all("Counting", [cpu_count] * 2, jobs) == [max(1, cpu_count() // jobs)] * 2
 
 
 @pytest.mark.parametrize("jobs", [1, 2])

@@ -27,7 +27,7 @@ _SPREAD = 4  # a feature loses low bits until its standard deviation is under tw
 _HOT = 1.5  # nats of loss over all the rows
 _CELL_NATS = 0.15  # that a cell must gain over all the rows
 _MAX_PRICE = 4e-4  # nats a row, so that a small truth table is still learned in full
-_TWIN_EFFORT = 0.3  # the share of the steps for the twin that is calibrated on
+_TWIN_EFFORT = 0.15  # the share of the steps for the twin that is calibrated on
 _EXCESS_PRICE = 0.01  # nats for each cell over the budget
 
 

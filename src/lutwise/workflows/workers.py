@@ -15,7 +15,7 @@ from multiprocessing.connection import Connection
 from threading import Thread
 from typing import Any
 
-from joblib import Parallel, delayed, effective_n_jobs
+from joblib import Parallel, cpu_count, delayed, effective_n_jobs
 from joblib.parallel import get_active_backend
 
 from lutwise.errors import CheckError, InputError
@@ -63,7 +63,7 @@ def _results[T](calls: Sequence[Callable[[], T]], workers: int) -> Iterator[T]:
         return_as="generator_unordered",
         batch_size=1,
         initializer=_start_worker,
-        initargs=(_lifeline()[0],),
+        initargs=(_lifeline()[0], max(1, cpu_count() // workers)),
     )
     yield from pool(delayed(call)() for call in calls)
 
@@ -102,7 +102,9 @@ def _lifeline() -> tuple[Connection, Connection]:
     return multiprocessing.Pipe(duplex=False)
 
 
-def _start_worker(lifeline: Connection) -> None:
+def _start_worker(lifeline: Connection, cores: int) -> None:
+    os.environ["LOKY_MAX_CPU_COUNT"] = str(cores)  # its share, which trainers' threads keep to
+
     def end_with_parent() -> None:
         with suppress(EOFError):
             lifeline.recv()
