@@ -1,11 +1,11 @@
 """Training time and accuracy beside a checkout of another version: the table in docs/training.md.
 
     git worktree add ../release 25ef559
-    python benchmarks/training_speed.py DATA ../release [--only small medium]
+    python benchmarks/training_speed.py DATA ../release [--only small medium] [--seeds 0 1 2]
 
 Each job is `lutwise.train` or `compare` in a fresh process, timed by the clock once its imports
 and kernels are loaded. It includes reading the rows and packing the result.
-DATA is as docs/benchmarks.md describes it.
+DATA is as docs/benchmarks.md describes it. 25ef559 also needs charset-normalizer and clevercsv.
 """
 
 import argparse
@@ -75,7 +75,7 @@ def main():
     parser.add_argument("data", type=Path)
     parser.add_argument("other", type=Path, help="a checkout of the other version")
     parser.add_argument("--only", nargs="+", choices=JOBS, default=JOBS)
-    parser.add_argument("--seeds", type=int, default=1, help="over which the means are taken")
+    parser.add_argument("--seeds", type=int, nargs="+", default=[0], help="to take means over")
     parser.add_argument("--measure", nargs=2, help=argparse.SUPPRESS)
     given = parser.parse_args()
     if given.measure:
@@ -85,7 +85,7 @@ def main():
     print("| Job | Seconds | The other's | Times as fast | Accuracy | The other's |")
     for job in given.only:
         checkouts = given.other, Path(__file__).parent.parent
-        runs = [[run(c, given.data, job, seed) for c in checkouts] for seed in range(given.seeds)]
+        runs = [[run(c, given.data, job, seed) for c in checkouts] for seed in given.seeds]
         (their_s, theirs), (our_s, ours) = np.mean(runs, axis=0)
         times = f"{our_s:.1f} | {their_s:.1f} | {their_s / our_s:.1f}"
         print(f"| {job} | {times} | {ours:.2%} | {theirs:.2%} |", flush=True)

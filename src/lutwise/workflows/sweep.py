@@ -66,7 +66,7 @@ def sweep(
         if failures := [each for each in each_seed if isinstance(each, Failure)]:
             notes.append(f"{_name(family, budget)}: {failures[0].reason}")
         else:
-            trained.append(_median(each_seed))
+            trained.append(each_seed)
     references = {}
     for name, score in zip(_REFERENCES, outcomes, strict=True):
         if isinstance(score, Failure):
@@ -75,8 +75,8 @@ def sweep(
             references[name] = score
 
     entries = []
-    packings = [partial(_packed, training, test, seeds, entry) for entry in trained]
-    for entry, packed in zip(trained, run_all("Counting cells", packings, jobs), strict=True):
+    packings = [partial(_packed, training, test, each_seed) for each_seed in trained]
+    for (entry, *_), packed in zip(trained, run_all("Counting cells", packings, jobs), strict=True):
         if isinstance(packed, Failure):
             notes.append(f"{_name(entry.family, entry.budget)}: {packed.reason}")
         else:
@@ -132,14 +132,13 @@ def _train(
     )
 
 
-def _packed(training: Dataset, test: Dataset, seeds: Sequence[int], entry: Entry) -> Entry:
-    """With its cells measured. If they break the budget, every seed is fitted again."""
-    if (cells := tools.core_cells(entry.network)) > entry.budget:
-        entry = _median(
-            [_train(training, test, entry.family, entry.budget, s, True) for s in seeds]
-        )
-        cells = tools.core_cells(entry.network)
-    return replace(entry, core_cells=cells)
+def _packed(training: Dataset, test: Dataset, runs: list[Entry]) -> Entry:
+    """The median seed, with its cells measured. One that breaks the budget is fitted again."""
+    entry = _median(runs)
+    if (cells := tools.core_cells(entry.network)) <= entry.budget:
+        return replace(entry, core_cells=cells)
+    again = _train(training, test, entry.family, entry.budget, entry.seed, packed=True)
+    return _packed(training, test, [again if run.seed == entry.seed else run for run in runs])
 
 
 def _median(runs: list[Entry]) -> Entry:
