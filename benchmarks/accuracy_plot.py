@@ -1,4 +1,4 @@
-"""The plot for `accuracy.py`: a panel for each set, with published figures and peers marked."""
+"""The plot for `accuracy.py`: a panel for each set that has published figures or peers."""
 
 from matplotlib.figure import Figure
 from matplotlib.ticker import NullFormatter, ScalarFormatter
@@ -29,7 +29,8 @@ STYLES = {
 
 
 def plot(results, peers, path):
-    names = list(dict.fromkeys(result["set"] for result in results))
+    compared = PUBLISHED | peers
+    names = list(dict.fromkeys(r["set"] for r in results if r["set"] in compared))
     rows = -(-len(names) // 3)
     figure = Figure((10, 2.7 * rows + 0.5), layout="constrained")
     lines = {}
