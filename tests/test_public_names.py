@@ -1,5 +1,6 @@
 """`lutwise` imports its names on first use, so only asking for each shows that it is there."""
 
+import inspect
 import re
 from pathlib import Path
 
@@ -14,6 +15,16 @@ ROOT = Path(__file__).parent.parent
 @pytest.mark.parametrize("name", lutwise.__all__)
 def test_a_public_name_resolves(name):
     assert getattr(lutwise, name).__name__ == name
+
+
+@pytest.mark.parametrize("name", lutwise.__all__)
+def test_public_signatures_can_be_inspected(name):
+    """That evaluates annotations, so a name imported only for type checkers must be quoted."""
+    public = getattr(lutwise, name)
+    members = inspect.getmembers(public, inspect.isfunction)
+    methods = [method for key, method in members if not key.startswith("_")]
+    for function in [public] if inspect.isfunction(public) else methods:
+        assert inspect.signature(function)
 
 
 def test_the_manual_uses_only_public_names():

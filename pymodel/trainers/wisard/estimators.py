@@ -76,7 +76,7 @@ class _Classifier(WisardEstimator, NetworkClassifier):
         images = rams.ones().mean(axis=-1) / rams.totals.clip(1e-300)[:, None]
         return np.asarray(images.reshape(-1, *(self.model_.schema.image or images.shape[1:])))
 
-    def draw_mental_images(self, path: PathLike | None = None) -> Figure:
+    def draw_mental_images(self, path: PathLike | None = None) -> "Figure":  # noqa: UP037
         """A picture of the mental images, also saved if a path is given."""
         from .mental_images import draw  # matplotlib is slow to load
 

@@ -25,7 +25,7 @@ def export(
     name: str | None = None,
     device: str | None = None,
     vectors: Data | None = None,
-    robot: Robot | PathLike | None = None,
+    robot: "Robot | PathLike | None" = None,  # noqa: UP037 (`inspect` would evaluate it)
     margin: bool = False,
     skip_bad_rows: bool = False,
     **dialect: Unpack[Dialect],
