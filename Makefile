@@ -17,7 +17,7 @@ doctor: programs $(VENV)/installed-dev  ## Install and compile the tools that th
 	@sh scripts/setup.sh current_verilator $(VENV)
 	$(BIN)/lutwise doctor
 
-programs:
+programs: | $(BIN)/pip  # which may use the package manager too
 	@sh scripts/setup.sh programs iverilog icebox_vlog verilator g++ avr-gcc simavr chromium
 
 # The floors are the releases that `make test` last ran on, so this is for when they fall behind.
